@@ -1,0 +1,34 @@
+"""CPMI decoding for fairseq. Importing this package imports neither torch nor fairseq."""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+from cpmi_fairseq import compat
+
+if TYPE_CHECKING:
+    from cpmi_fairseq.api import Summarizer
+    from cpmi_fairseq.core.errors import CpmiError
+    from cpmi_fairseq.core.records import Document, Record
+    from cpmi_fairseq.core.settings import Settings
+
+__all__ = ["CpmiError", "Document", "Record", "Settings", "Summarizer"]
+
+_HOME_OF = {
+    "CpmiError": "core.errors",
+    "Document": "core.records",
+    "Record": "core.records",
+    "Settings": "core.settings",
+    "Summarizer": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOME_OF[name]}"), name)
+
+
+compat.install()
+if "fairseq" in sys.modules:
+    importlib.import_module(f"{__name__}.tasks")

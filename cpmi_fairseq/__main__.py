@@ -1,0 +1,5 @@
+import sys
+
+from cpmi_fairseq.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Tuning, tables, plots and pages, all made from records."""

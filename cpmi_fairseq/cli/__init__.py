@@ -1,0 +1,68 @@
+"""The `cpmi` command.
+
+Each verb is a module with `add_arguments(parser)` and `run(args)`. A verb imports torch and
+other heavy libraries inside `run`, so that --help and usage errors answer at once.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cpmi_fairseq.core.errors import CpmiError
+
+VERBS = {
+    "summarize": "summarize documents with CPMI decoding",
+    "score": "give the per-token scores of existing summaries",
+    "convert": "turn a Hugging Face BART or GPT-2 model into a fairseq checkpoint",
+    "prepare": "turn a corpus into tokenized training files",
+    "detect": "give each word of a summary its probability of being unsupported",
+    "evaluate": "compare result files by ROUGE, BERTScore and faithfulness",
+    "report": "make the paper's token-level tables and plots",
+    "tune": "search for the best lambda and tau on a validation file",
+    "view": "write an HTML page that shows summaries token by token",
+}
+BAD_INPUT = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise CpmiError(f"{message} (see {self.prog} --help)")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="cpmi", description="Summarize with CPMI decoding, and measure it.")
+    verbs = parser.add_subparsers(metavar="COMMAND", required=True)
+    for verb, purpose in VERBS.items():
+        verb_parser = verbs.add_parser(verb, help=purpose, description=purpose)
+        if verb in argv[:1]:
+            module = importlib.import_module(f"{__name__}.{verb}")
+            module.add_arguments(verb_parser)
+            verb_parser.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def _fail(message: str) -> int:
+    print("cpmi: error:", " ".join(message.splitlines()), file=sys.stderr)
+    return BAD_INPUT
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        args.run(args)
+    except CpmiError as error:
+        return _fail(str(error))
+    except BrokenPipeError:
+        # Otherwise Python reports the closed pipe again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0

@@ -1,0 +1,75 @@
+"""What goes in and what comes out."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.formats import Format
+
+MAX_DOCUMENT_CHARACTERS = 1_000_000
+
+RESULT_FORMAT = Format("cpmi-result", 1)
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    text: str
+    summary: str | None = None
+
+
+def check_text(text: object, where: object) -> str:
+    """`text`, if it is a string that can be tokenized and written out again."""
+    if not isinstance(text, str):
+        raise CpmiError(f"{where}: expected text, not {type(text).__name__}")
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise too_long(where)
+    try:
+        text.encode("utf-8")
+    except UnicodeEncodeError as error:
+        raise CpmiError(f"{where}: character {error.start + 1} is half a surrogate pair") from None
+    return text
+
+
+def too_long(where: object) -> CpmiError:
+    return CpmiError(f"{where}: over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document")
+
+
+@dataclass
+class Record:
+    """One summary with its per-token trace, in nats, the end token last.
+
+    `tokens` are spelt as the model's tokenizer spells them (`Ġword`, `wor@@`). The last three
+    lists are there only when a given summary was scored.
+    """
+
+    id: str
+    summary: str
+    truncated: bool = False
+    tokens: list[str] = field(default_factory=list)
+    logprob: list[float] = field(default_factory=list)
+    entropy: list[float] = field(default_factory=list)
+    gated: list[bool] = field(default_factory=list)
+    score: list[float] = field(default_factory=list)
+    lm_logprob: list[float] | None = None
+    normalized_score: list[float] | None = None
+    rank: list[int] | None = None
+    index: int = 0
+    document: str | None = None
+    reference: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return RESULT_FORMAT.stamp(
+            {name: value for name, value in vars(self).items() if value is not None}
+        )
+
+    @classmethod
+    def from_json(cls, stored: Any, where: object) -> "Record":
+        fields = RESULT_FORMAT.unstamp(stored, where)
+        for name in ("id", "summary"):
+            if not isinstance(fields.get(name), str):
+                raise CpmiError(f'{where}: the record has no text under "{name}"')
+        known = {field.name for field in dataclasses.fields(cls)}
+        return cls(**{name: value for name, value in fields.items() if name in known})

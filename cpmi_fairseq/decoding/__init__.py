@@ -1,0 +1,1 @@
+"""The objective, the prior, and the generator and scorer that apply them."""

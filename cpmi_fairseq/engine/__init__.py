@@ -1,0 +1,1 @@
+"""Steppers: how a model turns prefixes into next-token logits."""

@@ -1,0 +1,1 @@
+"""Metrics over records, and the statistics over them."""

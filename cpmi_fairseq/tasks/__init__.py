@@ -1,0 +1,1 @@
+"""What `--user-dir cpmi_fairseq` registers with fairseq."""
