@@ -1,0 +1,94 @@
+"""Where each token lies in a text that may be cased, spaced or punctuated differently."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+_MARKERS = frozenset({"<s>", "</s>", "<pad>", "<unk>"})
+
+# GPT-2 spells a printable byte as itself, and the others as U+0100 onwards.
+_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+_OTHERS = [byte for byte in range(0x100) if byte not in _PRINTABLE]
+_BYTE_OF = {chr(byte): bytes([byte]) for byte in _PRINTABLE} | {
+    chr(0x100 + place): bytes([byte]) for place, byte in enumerate(_OTHERS)
+}
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """`spans[i]` is the characters of token i. Tokens that share a character both span it.
+
+    `match` is the share of the tokens' letters and digits that the text holds in the same order.
+    """
+
+    spans: list[tuple[int, int]]
+    match: float
+
+
+def align(tokens: Sequence[str], text: str) -> Alignment:
+    """Place GPT-2 byte-level or Moses `@@` tokens in `text`, whichever reading fits it better."""
+    # Compared as bytes, because a GPT-2 token can be part of a character.
+    target, characters = _without_spaces([_utf8(character) for character in text])
+    if not target:
+        return Alignment([(0, 0)] * len(tokens), 0.0 if tokens else 1.0)
+    readings = [
+        _without_spaces([b"" if token in _MARKERS else read(token) for token in tokens])
+        for read in (_read_gpt2, _read_moses)
+    ]
+    source, owners = min(readings, key=lambda reading: _distance(reading[0], target))
+    places, match = _place_bytes(source, target)
+    spans: dict[int, tuple[int, int]] = {}
+    for owner, place in zip(owners, places, strict=True):
+        start = spans[owner][0] if owner in spans else characters[place]
+        spans[owner] = (start, characters[place] + 1)
+    # A token with no visible byte, such as a lone space, goes with the character after it.
+    start, complete = characters[-1], []
+    for index in reversed(range(len(tokens))):
+        complete.append(spans.get(index, (start, start + 1)))
+        start = complete[-1][0]
+    return Alignment(complete[::-1], match)
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "replace")
+
+
+def _read_gpt2(token: str) -> bytes:
+    return b"".join(_BYTE_OF.get(character) or _utf8(character) for character in token)
+
+
+def _read_moses(token: str) -> bytes:
+    return _utf8("-" if token == "@-@" else html.unescape(token.removesuffix("@@")))
+
+
+def _without_spaces(pieces: Sequence[bytes]) -> tuple[bytes, list[int]]:
+    """The pieces joined and lowercased, and the piece that each byte came from."""
+    visible = [b"".join(piece.lower().split()) for piece in pieces]
+    return b"".join(visible), [index for index, piece in enumerate(visible) for _ in piece]
+
+
+def _distance(source: bytes, target: bytes) -> float:
+    return 0.0 if source == target else 1 - SequenceMatcher(None, source, target).quick_ratio()
+
+
+def _place_bytes(source: bytes, target: bytes) -> tuple[list[int], float]:
+    """The target position of each source byte, never decreasing, and the share that matched."""
+    if target.startswith(source):
+        return list(range(len(source))), 1.0
+    places: list[int] = []
+    missed = 0
+    edits = SequenceMatcher(None, source, target, autojunk=False).get_opcodes()
+    for kind, start, end, target_start, target_end in edits:
+        size, target_size = end - start, target_end - target_start
+        if kind == "delete":
+            places += [max(target_start - 1, 0)] * size
+        else:
+            places += [target_start + step * target_size // size for step in range(size)]
+        if kind != "equal":
+            missed += _count_letters(source[start:end])
+    return places, 1 - missed / max(_count_letters(source), 1)
+
+
+def _count_letters(text: bytes) -> int:
+    return sum(character.isalnum() for character in text.decode("utf-8", "ignore"))
