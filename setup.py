@@ -46,6 +46,7 @@ setup(
         "platformdirs",
         "rouge-score>=0.1.2",
         "sacremoses>=0.1",
+        "tabulate",
         "tokenizers",
         "torch>=2.6",
         "tqdm",

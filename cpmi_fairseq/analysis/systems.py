@@ -1,0 +1,164 @@
+"""Result files as systems to compare: the same documents, in the same order."""
+
+import dataclasses
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.formats import parse_json
+from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record, check_text
+from cpmi_fairseq.data.documents import DocumentFile
+from cpmi_fairseq.data.lines import read_lines
+
+_SUMMARY_A_LINE = (".txt", ".hypo", ".target")
+
+_Item = TypeVar("_Item", Record, Document)
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    path: Path
+    records: list[Record]
+
+
+def read_systems(paths: Sequence[Path], names: Sequence[str] | None = None) -> list[System]:
+    names = names or _distinct_names(paths)
+    if len(names) != len(paths) or len(set(names)) != len(names):
+        raise CpmiError(f"--names needs {len(paths)} different names, one for each file")
+    systems = []
+    for name, path in zip(names, paths, strict=True):
+        # fairseq-generate writes its trace in batch order.
+        records = sorted(_read_records(path), key=lambda record: record.index)
+        if not records:
+            raise CpmiError(f"{path}: holds no summaries")
+        systems.append(System(name, path, records))
+    return systems
+
+
+def attach_documents(system: System, documents: DocumentFile) -> None:
+    """Take each record's document, and its reference if there is one, from an input file."""
+    document_of = _by_id(documents)
+    record_of = _by_id(system.records)
+    if _only_numbered(system.records) and record_of.keys().isdisjoint(document_of):
+        document_of = {(str(place), 0): item for place, item in enumerate(document_of.values())}
+    for key, record in record_of.items():
+        if key not in document_of:
+            raise CpmiError(
+                f"{documents.name}: no document has the id {record.id!r} ({system.path})"
+            )
+        record.document = document_of[key].text
+        if document_of[key].summary is not None:
+            record.reference = document_of[key].summary
+
+
+def attach_references(system: System, references: DocumentFile) -> None:
+    """Line i is the reference of the document that came i-th in the input."""
+    lines = [line.text for line in references]
+    for record in system.records:
+        if not 0 <= record.index < len(lines):
+            raise CpmiError(
+                f"{references.name}: has {len(lines)} lines, but {system.path} "
+                f"needs line {record.index + 1}"
+            )
+        record.reference = lines[record.index]
+
+
+def aligned(systems: Sequence[System], limit: int | None = None) -> list[System]:
+    """The systems on the first one's documents (its first `limit`), matched by id."""
+    first = systems[0]
+    keys = list(_by_id(first.records))[:limit]
+    matched = []
+    for system in systems:
+        record_of = _by_id(system.records)
+        absent = [(key, system, first) for key in keys if key not in record_of]
+        if limit is None:
+            absent += [(key, first, system) for key in sorted(record_of.keys() - set(keys))]
+        if absent:
+            (record_id, _), without, holder = absent[0]
+            raise CpmiError(
+                f"{without.path}: has no record with the id {record_id!r}, which {holder.path} "
+                "has; compare systems on the same documents, or on the first few with --limit"
+            )
+        matched.append(dataclasses.replace(system, records=[record_of[key] for key in keys]))
+    for field in ("document", "reference"):
+        _share(matched, field)
+    return matched
+
+
+def _share(systems: Sequence[System], field: str) -> None:
+    """Give every system the text that any of them holds; they must not disagree on it."""
+    for records in zip(*(system.records for system in systems), strict=True):
+        held = [
+            (system.path, getattr(record, field))
+            for system, record in zip(systems, records, strict=True)
+            if getattr(record, field) is not None
+        ]
+        for path, text in held[1:]:
+            if text.split() != held[0][1].split():
+                raise CpmiError(
+                    f"{path}: the {field} of id {records[0].id!r} is not the one in {held[0][0]}"
+                )
+        for record in records if held else ():
+            setattr(record, field, held[0][1])
+
+
+def _by_id(items: Iterable[_Item]) -> dict[tuple[str, int], _Item]:
+    """Items that share an id are told apart by their order."""
+    seen: Counter[str] = Counter()
+    keyed = {}
+    for item in items:
+        keyed[item.id, seen[item.id]] = item
+        seen[item.id] += 1
+    return keyed
+
+
+def _only_numbered(records: Sequence[Record]) -> bool:
+    """Whether the ids are mere positions, as in a fairseq trace."""
+    return all(record.id == str(record.index) for record in records)
+
+
+def _distinct_names(paths: Sequence[Path]) -> list[str]:
+    common = os.path.commonpath([path.absolute().parent for path in paths])
+    stems = [path.stem for path in paths]
+    relative = [str(path.absolute().relative_to(common)) for path in paths]
+    numbered = [f"{stem} ({number})" for number, stem in enumerate(stems, start=1)]
+    return next(names for names in (stems, relative, numbered) if len(set(names)) == len(paths))
+
+
+def _read_records(path: Path) -> Iterator[Record]:
+    if path.suffix.lower() in _SUMMARY_A_LINE:
+        for index, line in enumerate(DocumentFile(path, "lines")):
+            yield Record(line.id, line.text, index=index)
+        return
+    lines = enumerate(read_lines(path, path), start=1)
+    rows = ((f"{path}, line {number}", line) for number, line in lines if line.strip())
+    for index, (place, line) in enumerate(rows):
+        yield _record_of(parse_json(line, place), index, place)
+
+
+def _record_of(row: object, index: int, place: str) -> Record:
+    """A result record, or any other system's object with a `summary`."""
+    if isinstance(row, dict) and "format" not in row:
+        row = (
+            RESULT_FORMAT.stamp({})
+            | {
+                name: row[name]
+                for name in ("summary", "document", "reference", "gated")
+                if name in row
+            }
+            | {"id": str(row.get("id", index)), "index": index}
+        )
+    record = Record.from_json(row, place)
+    for field in ("id", "summary", "document", "reference"):
+        if getattr(record, field) is not None:
+            check_text(getattr(record, field), f'{place}, "{field}"')
+    if not isinstance(record.gated, list) or any(step not in (0, 1) for step in record.gated):
+        raise CpmiError(f'{place}: "gated" must be a list of true and false')
+    if not isinstance(record.index, int):
+        raise CpmiError(f'{place}: "index" must be a whole number')
+    return record

@@ -1,0 +1,116 @@
+"""`cpmi evaluate`: a table of metrics for one or more result files."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from cpmi_fairseq.analysis.evaluation import evaluate, obstacle, warnings
+from cpmi_fairseq.analysis.metrics_table import render_evaluation
+from cpmi_fairseq.analysis.systems import (
+    System,
+    aligned,
+    attach_documents,
+    attach_references,
+    read_systems,
+)
+from cpmi_fairseq.analysis.table import STYLES
+from cpmi_fairseq.cli.metric_options import (
+    add_metric_options,
+    at_least,
+    metric_cache,
+    metric_options,
+)
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.files import write_text
+from cpmi_fairseq.core.settings import PRECISIONS
+from cpmi_fairseq.data.documents import LAYOUTS, open_documents
+from cpmi_fairseq.metrics.registry import METRICS
+from cpmi_fairseq.metrics.statistics import DEFAULT_RESAMPLES, DEFAULT_SEED
+
+_STYLE_OF_SUFFIX = {".json": "json", ".tex": "latex"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="results; the first is the baseline")
+    add(
+        "--metrics",
+        type=_metric_names,
+        metavar="A,B",
+        help=f"any of {', '.join(METRICS)} (default: all that the records allow)",
+    )
+    add("--names", type=_items, metavar="A,B", help="the systems' names (default: the files')")
+    add("--input", metavar="FILE", help="documents, and references under `summary`, joined by id")
+    add("--input-format", choices=LAYOUTS, help="its layout, if its name does not tell")
+    add("--references", metavar="FILE", help="references, one a line, in input order")
+    add("--limit", type=at_least(1), metavar="N", help="use only the first N documents")
+    add("--format", choices=STYLES, help="default: json or latex for -o *.json or *.tex, else text")
+    add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
+    add("--resamples", type=at_least(1), default=DEFAULT_RESAMPLES, help="default: %(default)s")
+    add("--seed", type=at_least(0), default=DEFAULT_SEED, help="default: %(default)s")
+    add("--precision", choices=PRECISIONS, default="fp32", help="of the judge and the detector")
+    add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add_metric_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    _check_output(args)
+    systems = _read(args)
+    for warning in warnings(systems):
+        print(f"cpmi: warning: {warning}", file=sys.stderr)
+    evaluation = evaluate(
+        systems,
+        args.metrics or _allowed_metrics(systems),
+        metric_options(args),
+        cache=metric_cache(args),
+        resamples=args.resamples,
+        seed=args.seed,
+    )
+    if args.output:
+        style = args.format or _STYLE_OF_SUFFIX.get(args.output.suffix.lower(), "text")
+        write_text(args.output, render_evaluation(evaluation, style))
+    else:
+        sys.stdout.write(render_evaluation(evaluation, args.format or "text"))
+
+
+def _check_output(args: argparse.Namespace) -> None:
+    inputs = [Path(path) for path in (*args.files, args.input, args.references) if path]
+    if args.output and args.output.resolve() in [path.resolve() for path in inputs]:
+        raise CpmiError(f"{args.output}: is an input; write the table to another file")
+    if args.output and args.output.is_dir():
+        raise CpmiError(f"{args.output}: is a folder; name a file for the table")
+
+
+def _read(args: argparse.Namespace) -> list[System]:
+    systems = read_systems(args.files, args.names)
+    for source, layout, attach in (
+        (args.input, args.input_format, attach_documents),
+        (args.references, "lines", attach_references),
+    ):
+        if source:
+            with open_documents(source, layout) as texts:
+                for system in systems:
+                    attach(system, texts)
+    return aligned(systems, args.limit)
+
+
+def _allowed_metrics(systems: list[System]) -> list[str]:
+    obstacles = {name: obstacle(metric, systems) for name, metric in METRICS.items()}
+    for reason in dict.fromkeys(filter(None, obstacles.values())):
+        left_out = ", ".join(name for name in obstacles if obstacles[name] == reason)
+        print(f"cpmi: leaving out {left_out}: {reason}", file=sys.stderr)
+    return [name for name, reason in obstacles.items() if reason is None]
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _metric_names(text: str) -> list[str]:
+    names = list(dict.fromkeys(_items(text.lower())))
+    for name in names or [text]:
+        if name not in METRICS:
+            raise argparse.ArgumentTypeError(
+                f"unknown metric {name!r}; the metrics are {', '.join(METRICS)}"
+            )
+    return names

@@ -1,0 +1,45 @@
+"""The options that `evaluate` and `tune` share."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from cpmi_fairseq.metrics.cache import TallyCache
+from cpmi_fairseq.metrics.metric import MetricOptions
+
+
+def at_least(minimum: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {minimum}, not {text!r}")
+        return int(text)
+
+    return whole_number
+
+
+def add_metric_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("metric models")
+    group.add_argument(
+        "--judge", metavar="MODEL", help="the sequence classifier behind consistency"
+    )
+    group.add_argument(
+        "--detector", metavar="MODEL", help="a token classifier in place of factscore's detector"
+    )
+    caching = group.add_mutually_exclusive_group()
+    caching.add_argument(
+        "--cache",
+        type=Path,
+        metavar="DIR",
+        help="where the models' values per summary are kept (default: the user's cache folder)",
+    )
+    caching.add_argument("--no-cache", action="store_true", help="neither read nor keep them")
+
+
+def metric_options(args: argparse.Namespace) -> MetricOptions:
+    return MetricOptions(args.judge, args.detector, args.precision, args.device)
+
+
+def metric_cache(args: argparse.Namespace) -> TallyCache | None:
+    return None if args.no_cache else TallyCache(args.cache or user_cache_path("cpmi-fairseq"))

@@ -1,0 +1,71 @@
+"""BERTScore against the reference, by the bert-score package."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cpmi_fairseq.core.errors import CpmiError, first_line
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
+
+MODEL = "FacebookAI/roberta-large"
+LAYER = 17  # bert-score's own choice for this model
+
+_BATCH_SIZE = 8
+
+
+class BertScore(Metric):
+    name = "bertscore"
+    needs = ("reference",)
+    costly = True
+    measures = (
+        Measure("bertscore_precision", "BERTScore P", digits=4),
+        Measure("bertscore_recall", "BERTScore R", digits=4),
+        Measure("bertscore_f1", "BERTScore F1", digits=4),
+    )
+
+    def __init__(self, options: MetricOptions) -> None:
+        from transformers import AutoModel, AutoTokenizer
+
+        try:
+            # bert-score asks for the prefix space on each call, which transformers 5 ignores;
+            # without it the scores differ from every published one.
+            self._tokenizer = AutoTokenizer.from_pretrained(
+                MODEL, add_prefix_space=True, split_special_tokens=True
+            )
+            model = AutoModel.from_pretrained(
+                MODEL, num_hidden_layers=LAYER, add_pooling_layer=False
+            )
+        except OSError as error:
+            raise CpmiError(f"cannot load {MODEL} for BERTScore ({first_line(error)})") from None
+        self._model = model.eval()
+        self.signature = (
+            f"bert-score:{version('bert-score')}|model:{MODEL}|layer:{LAYER}|idf:no|rescaled:no"
+        )
+
+    def score(self, records: Sequence[Record]) -> list[Tallies]:
+        pairs = [(record.reference or "", record.summary) for record in records]
+        # On an empty text, bert-score calls a method that transformers 5 has dropped.
+        with_text = [pair for pair in pairs if all(text.strip() for text in pair)]
+        scores = dict(zip(with_text, self._match(with_text), strict=True)) if with_text else {}
+        return [
+            {
+                measure.key: Tally(value)
+                for measure, value in zip(self.measures, scores.get(pair, [0.0] * 3), strict=True)
+            }
+            for pair in pairs
+        ]
+
+    def _match(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
+        from bert_score.utils import bert_cos_score_idf
+
+        markers = (self._tokenizer.cls_token_id, self._tokenizer.sep_token_id)
+        return bert_cos_score_idf(
+            self._model,
+            refs=[reference for reference, _ in pairs],
+            hyps=[summary for _, summary in pairs],
+            tokenizer=self._tokenizer,
+            idf_dict=defaultdict(lambda: 1.0, dict.fromkeys(markers, 0.0)),
+            batch_size=_BATCH_SIZE,
+            device=self._model.device,
+        ).tolist()

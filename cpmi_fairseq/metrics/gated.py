@@ -1,0 +1,16 @@
+"""How often the entropy gate was open."""
+
+from collections.abc import Sequence
+
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.metrics.metric import Measure, Metric, Tallies, Tally
+
+
+class Gated(Metric):
+    name = "gated"
+    needs = ("gated",)
+    measures = (Measure("gated", "Gated steps"),)
+    signature = "steps:pooled|end-token:counted"
+
+    def score(self, records: Sequence[Record]) -> list[Tallies]:
+        return [{"gated": Tally(sum(record.gated), len(record.gated))} for record in records]

@@ -1,0 +1,57 @@
+"""What every metric offers: statistics per summary, and a signature that says how they were got."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from cpmi_fairseq.core.records import Record
+
+
+class Tally(NamedTuple):
+    """One summary's part in a figure, which is sum(amount) / sum(out_of) over the summaries."""
+
+    amount: float
+    out_of: float = 1.0
+
+
+Tallies = dict[str, Tally]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One of a metric's figures: its key in JSON, and how tables show it."""
+
+    key: str
+    label: str
+    digits: int = 3
+
+
+@dataclass(frozen=True)
+class MetricOptions:
+    """None stands for the metric's default model."""
+
+    judge: str | None = None
+    detector: str | None = None
+    precision: str = "fp32"
+    device: str | None = None
+
+
+class Metric(ABC):
+    """Back ends are imported and loaded on construction, so that listing metrics is free."""
+
+    name: ClassVar[str]
+    measures: ClassVar[tuple[Measure, ...]]
+    # The fields of a Record that it reads, besides the summary.
+    needs: ClassVar[tuple[str, ...]] = ()
+    # Whether it runs a model, so that its values are worth keeping on disk.
+    costly: ClassVar[bool] = False
+
+    signature: str
+
+    def __init__(self, options: MetricOptions) -> None:
+        self.options = options
+
+    @abstractmethod
+    def score(self, records: Sequence[Record]) -> list[Tallies]:
+        """For each record, a tally under the key of each measure."""

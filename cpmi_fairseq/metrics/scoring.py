@@ -1,0 +1,39 @@
+"""Running a metric over records, with each distinct input scored once."""
+
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.metrics.cache import TallyCache, digest
+from cpmi_fairseq.metrics.metric import Metric, Tallies
+
+# The most work that a kill can lose.
+_SUMMARIES_PER_SAVE = 16
+
+
+def score_records(
+    metric: Metric, records: Sequence[Record], cache: TallyCache | None = None
+) -> list[Tallies]:
+    cache = cache if metric.costly else None
+    keys = [_key(metric, record) for record in records]
+    record_of = dict(zip(keys, records, strict=True))
+    known = cache.read(list(record_of)) if cache else {}
+    missing = [key for key in record_of if key not in known]
+    quiet = not (metric.costly and missing)
+    with tqdm(
+        desc=metric.name, total=len(missing), unit="summary", leave=False, disable=quiet or None
+    ) as progress:
+        for start in range(0, len(missing), _SUMMARIES_PER_SAVE):
+            chunk = missing[start : start + _SUMMARIES_PER_SAVE]
+            fresh = dict(zip(chunk, metric.score([record_of[key] for key in chunk]), strict=True))
+            if cache:
+                cache.write(fresh)
+            known.update(fresh)
+            progress.update(len(chunk))
+    return [known[key] for key in keys]
+
+
+def _key(metric: Metric, record: Record) -> str:
+    inputs = [getattr(record, field) for field in ("summary", *metric.needs)]
+    return digest(metric.name, metric.signature, inputs)
