@@ -53,7 +53,8 @@ def _marked_words(row: dict[str, str], place: str) -> set[int]:
     """The words that the row's span touches.
 
     Most stated offsets are wrong, since they count a line break before the summary and not the
-    backslashes in it. So the span's text decides, and the offset only chooses among repeats.
+    backslashes in it. So the span's text decides, as whole words where it can, and the offset
+    only chooses among repeats.
     """
     if row["hallucinated_span"].strip() in _NO_SPAN:
         return set()
@@ -63,7 +64,8 @@ def _marked_words(row: dict[str, str], place: str) -> set[int]:
         stated = int(row["hallucinated_span_start"])
     except ValueError:
         raise CpmiError(f"{place}: hallucinated_span_start is not a whole number") from None
-    starts = [found.start() for found in re.finditer(f"(?={re.escape(span)})", summary)]
+    as_words, anywhere = rf"(?<!\w)(?={re.escape(span)}(?!\w))", f"(?={re.escape(span)})"
+    starts = _starts(as_words, summary) or _starts(anywhere, summary)
     if not starts:
         raise CpmiError(f"{place}: the span is not in the summary")
     start = min(starts, key=lambda at: abs(at + 1 - summary.count("\\", 0, at) - stated))
@@ -72,3 +74,7 @@ def _marked_words(row: dict[str, str], place: str) -> set[int]:
         for index, word in enumerate(re.finditer(r"\S+", summary))
         if max(word.start(), start) < min(word.end(), start + len(span))
     }
+
+
+def _starts(pattern: str, text: str) -> list[int]:
+    return [found.start() for found in re.finditer(pattern, text)]
