@@ -1,0 +1,90 @@
+"""DeBERTa-v3's encoder for one sequence at a time.
+
+Hugging Face's own projects the relative positions again on every call, and gathers from them
+with an index as large as the attention matrix. Here they are projected once and read by strides.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.engine.linear import DTYPES, make_linear
+
+_V3_SETTINGS = {
+    "model_type": "deberta-v2",
+    "relative_attention": True,
+    "share_att_key": True,
+    "hidden_act": "gelu",
+}
+
+
+class Deberta:
+    def __init__(self, model: Any, precision: str) -> None:
+        config = model.config
+        is_v3 = all(getattr(config, key, None) == value for key, value in _V3_SETTINGS.items())
+        if not is_v3 or set(config.pos_att_type) != {"c2p", "p2c"} or model.deberta.encoder.conv:
+            raise CpmiError(f"{model.name_or_path}: not a DeBERTa-v3 model")
+        encoder = model.deberta.encoder
+        relative = encoder.get_rel_embedding()
+        self._embeddings = model.deberta.embeddings
+        self._buckets = encoder.position_buckets
+        self._max_distance = encoder.max_relative_positions
+        self._layers = [_Layer(layer, relative, precision) for layer in encoder.layer]
+
+    def hidden_states(self, tokens: Tensor) -> Tensor:
+        """[layers + 1, time, width], in fp32, from [time]."""
+        distances = torch.arange(1 - len(tokens), len(tokens), device=tokens.device)
+        buckets = make_log_bucket_position(distances, self._buckets, self._max_distance)
+        positions = (buckets.long() + self._buckets).clamp(0, 2 * self._buckets - 1)
+        states = [self._embeddings(tokens[None])[0]]
+        for layer in self._layers:
+            states.append(layer(states[-1], positions))
+        return torch.stack(states)
+
+
+class _Layer:
+    def __init__(self, layer: Any, relative: Tensor, precision: str) -> None:
+        attention, output = layer.attention.self, layer.attention.output
+        projections = attention.query_proj, attention.key_proj, attention.value_proj
+        self._dtype = DTYPES[precision]
+        self._heads = attention.num_attention_heads
+        # Three kinds of score are summed: content, content to position, position to content.
+        self._scale = (3 * attention.attention_head_size) ** -0.5
+        self._position_queries, self._position_keys = (
+            self._split(project(relative) * self._scale).to(self._dtype).contiguous()
+            for project in projections[:2]
+        )
+        self._qkv = make_linear(
+            torch.cat([project.weight for project in projections]),
+            torch.cat([project.bias for project in projections]),
+            precision,
+        )
+        self._merge = make_linear(output.dense.weight, output.dense.bias, precision)
+        widen, narrow = layer.intermediate.dense, layer.output.dense
+        self._widen = make_linear(widen.weight, widen.bias, precision, "gelu")
+        self._narrow = make_linear(narrow.weight, narrow.bias, precision)
+        self._norms = output.LayerNorm, layer.output.LayerNorm
+
+    def __call__(self, x: Tensor, positions: Tensor) -> Tensor:
+        queries, keys, values = map(self._split, self._qkv(x.to(self._dtype)).chunk(3, dim=1))
+        to_position = _by_pair(queries @ self._position_keys[:, positions.flip(0)].mT)
+        from_position = _by_pair(keys @ self._position_queries[:, positions].mT).mT
+        scores = torch.baddbmm(to_position + from_position, queries, keys.mT, alpha=self._scale)
+        attended = (scores.softmax(-1) @ values).transpose(0, 1).flatten(1)
+        x = self._norms[0](x + self._merge(attended))
+        return self._norms[1](x + self._narrow(self._widen(x.to(self._dtype))))
+
+    def _split(self, x: Tensor) -> Tensor:
+        """[time, width] to [heads, time, head width]."""
+        return x.unflatten(1, (self._heads, -1)).transpose(0, 1)
+
+
+def _by_pair(scores: Tensor) -> Tensor:
+    """[heads, time, 2 * time - 1] to [heads, time, time]; (i, j) is at offset j - i of row i."""
+    heads, time, offsets = scores.shape
+    return scores.contiguous().as_strided(
+        (heads, time, time), (time * offsets, offsets - 1, 1), time - 1
+    )

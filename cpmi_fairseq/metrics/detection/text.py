@@ -1,0 +1,65 @@
+"""One spelling for cased, lowercased and re-tokenised text, so that they compare equal."""
+
+import re
+import unicodedata
+
+_RESPELLINGS = {
+    "\\'\\'": '" ',
+    "\\'": "'",
+    "''": '" ',
+    "``": '"',
+    "`": "'",
+    "“": '"',
+    "”": '"',
+    "‘": "'",
+    "’": "'",
+    "-lrb-": "(",
+    "-rrb-": ")",
+    "â£": "£",
+}
+_RESPELLED = re.compile("|".join(map(re.escape, _RESPELLINGS)))
+# Treebank tokenizers write the pound sign this way.
+_POUND = re.compile(r"(?<!\S)#(?!\S)")
+_TERM = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_POSSESSIVE = re.compile(r"'s\b")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e|ly)$")
+_STEM_LENGTH = 6
+
+_NUMBER_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_SYNONYMS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split())}
+_SYNONYMS |= {"million": "m", "billion": "bn"}
+
+_FUNCTION_WORDS = (
+    "a an the and or but if as of at by for with about to from in on into over after before up "
+    "out off than that this these those it its he his him she her they their them we our you i "
+    "who which what when where while is are was were be been being has have had will would can "
+    "could may should do does did not no there so more said says say"
+)
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+
+
+def normalize(text: str) -> str:
+    lowered = _POUND.sub("£", unicodedata.normalize("NFC", text).lower())
+    return " ".join(_RESPELLED.sub(lambda match: _RESPELLINGS[match[0]], lowered).split())
+
+
+def without_accents(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def terms(text: str) -> list[str]:
+    """The runs of letters and the numbers in `text`, without case, accents or possessives."""
+    plain = without_accents(_POSSESSIVE.sub("", normalize(text)))
+    return [_SYNONYMS.get(term, term.replace(",", "")) for term in _TERM.findall(plain)]
+
+
+def stem(term: str) -> str:
+    return term if term[0].isdigit() else _SUFFIX.sub("", term)[:_STEM_LENGTH]
+
+
+def content_stems(text: str) -> set[str]:
+    return {stem(term) for term in terms(text) if term not in FUNCTION_WORDS}
