@@ -1,0 +1,1 @@
+"""The token view: one self-contained HTML page made from result files."""

@@ -1,0 +1,82 @@
+"""One summary as the page shows it: words, cut into tokens, with flags and figures."""
+
+import itertools
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+from cpmi_fairseq.analysis.view.nearest import SentenceIndex
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.data.alignment import align
+from cpmi_fairseq.data.traces import text_tokens
+from cpmi_fairseq.metrics.detection.records import Detection
+
+_NUMBER_FIELDS = ("entropy", "logprob", "lm_logprob", "score", "normalized_score", "rank")
+_SHOWN_DIGITS = 2
+
+
+def describe_summary(
+    record: Record, detection: Detection | None, differing: Collection[int], source: SentenceIndex
+) -> dict[str, Any]:
+    words: list[dict[str, Any]] = [{"pieces": pieces} for pieces in _pieces_of_words(record)]
+    for index in differing:
+        words[index]["differs"] = True
+    phrases: list[dict[str, Any]] = []
+    if detection:
+        for word, probability in zip(words, detection.probability, strict=True):
+            word["probability"] = _shown(probability)
+        for start, end in _runs(detection.flagged):
+            for word in words[start:end]:
+                word["phrase"] = len(phrases)
+            phrases.append(
+                {
+                    "text": " ".join(detection.words[start:end]),
+                    "sentence": source.nearest(detection.words, start, end),
+                }
+            )
+    return {
+        "text": record.summary,
+        "words": words,
+        "phrases": phrases,
+        "trace": _trace(record),
+        "risk": _mean(detection.probability) if detection else None,
+        "meanEntropy": _mean(record.entropy),
+        "gatedShare": _mean(record.gated),
+        "truncated": bool(record.truncated),
+    }
+
+
+def _pieces_of_words(record: Record) -> Iterator[list[tuple[str, list[int]]]]:
+    """Each word as (text, token indices). The text is the summary's own, never a token's."""
+    text = record.summary
+    tokens_at: list[list[int]] = [[] for _ in text]
+    for token, (start, end) in enumerate(align(text_tokens(record), text).spans):
+        for position in range(start, end):
+            tokens_at[position].append(token)
+    for word in re.finditer(r"\S+", text):
+        groups = itertools.groupby(range(*word.span()), key=tokens_at.__getitem__)
+        yield [("".join(text[at] for at in group), tokens) for tokens, group in groups]
+
+
+def _runs(flags: Sequence[bool]) -> Iterator[tuple[int, int]]:
+    for flagged, group in itertools.groupby(range(len(flags)), key=flags.__getitem__):
+        if flagged:
+            positions = list(group)
+            yield positions[0], positions[-1] + 1
+
+
+def _trace(record: Record) -> dict[str, list[Any]]:
+    trace = {name: list(map(_shown, getattr(record, name) or ())) for name in _NUMBER_FIELDS}
+    fields: dict[str, list[Any]] = {"tokens": record.tokens, "gated": record.gated, **trace}
+    return {name: values for name, values in fields.items() if values}
+
+
+def _shown(value: float) -> float | str:
+    """JSON has no infinity."""
+    return round(value, _SHOWN_DIGITS) if math.isfinite(value) else str(value)
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return round(fmean(values), 6) if values else None

@@ -1,0 +1,84 @@
+"""The options that `report` and `view` share: the source documents, and what flags words."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from cpmi_fairseq.analysis.detections import Detections
+from cpmi_fairseq.analysis.systems import System, attach_documents
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.settings import PRECISIONS
+from cpmi_fairseq.data.documents import LAYOUTS, open_documents
+from cpmi_fairseq.metrics import detection
+from cpmi_fairseq.metrics.detection.records import read_detections
+
+
+def add_flagging_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--input", metavar="FILE", help="the documents, if the records lack them")
+    parser.add_argument(
+        "--input-format", choices=LAYOUTS, help="its layout, if its name does not tell"
+    )
+    group = parser.add_argument_group("detector")
+    group.add_argument(
+        "--detections",
+        action="extend",
+        nargs="+",
+        type=Path,
+        default=[],
+        metavar="FILE",
+        help="files from `cpmi detect`; the detector runs only on summaries that they lack",
+    )
+    choice = group.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--detector", metavar="MODEL", help="a token classifier in place of the default"
+    )
+    choice.add_argument("--no-detector", action="store_true", help="never run a detector")
+    group.add_argument("--precision", choices=PRECISIONS, default="fp32", help="default: fp32")
+    group.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+
+
+def check_output(output: Path | None, args: argparse.Namespace, *others: Path) -> None:
+    """Called first, so that no detector time is spent on a result that cannot be written."""
+    if output is None:
+        return
+    inputs = [Path(path) for path in (*args.files, *args.detections, args.input, *others) if path]
+    if output.resolve() in [path.resolve() for path in inputs]:
+        raise CpmiError(f"{output}: this command already uses that file; write to another")
+    if output.is_dir():
+        raise CpmiError(f"{output}: is a folder; name a file")
+    output.parent.mkdir(parents=True, exist_ok=True)
+
+
+def attach_input(systems: Iterable[System], args: argparse.Namespace) -> None:
+    if args.input is None:
+        return
+    with open_documents(args.input, args.input_format) as documents:
+        ids = [document.id for document in documents]
+        known = set(ids)
+        for system in systems:
+            attach_documents(system, documents)
+            # fairseq-generate numbers its records, while labels and detections go by id.
+            for record in system.records:
+                if record.id not in known:
+                    record.id = ids[record.index]
+
+
+def find_detections(records: Sequence[Record], args: argparse.Namespace) -> Detections:
+    detections = Detections(found for path in args.detections for found in read_detections(path))
+    missing = detections.missing(records)
+    if not missing or args.no_detector:
+        if missing and args.detections:
+            print(f"cpmi: warning: the detections lack {len(missing):,} summaries", file=sys.stderr)
+        return detections
+    for record in missing:
+        if record.document is None:
+            raise CpmiError(
+                f"id {record.id!r} has no document for the detector to read; "
+                "give --input, or do without it with --no-detector"
+            )
+    print(f"cpmi: running the detector on {len(missing):,} summaries", file=sys.stderr)
+    detector = detection.load_detector(args.detector, precision=args.precision, device=args.device)
+    detections.detect(missing, detector)
+    return detections

@@ -1,0 +1,50 @@
+"""`cpmi view`: one HTML page that shows result files token by token."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from cpmi_fairseq.analysis.systems import aligned, read_systems
+from cpmi_fairseq.analysis.view.content import check_systems, page_content
+from cpmi_fairseq.analysis.view.page import render_page
+from cpmi_fairseq.cli.flagging_options import (
+    add_flagging_options,
+    attach_input,
+    check_output,
+    find_detections,
+)
+from cpmi_fairseq.cli.metric_options import at_least
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.files import write_text
+from cpmi_fairseq.core.records import check_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="results; the first is the baseline")
+    add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
+    add("--names", metavar="A,B", help="the systems' names (default: the files')")
+    add("--title", default="Summaries, token by token", help="the page's heading")
+    add("--limit", type=at_least(1), metavar="N", help="show only the first N documents")
+    add_flagging_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.output is None and sys.stdout.isatty():
+        raise CpmiError("name a file for the page, as in -o view.html")
+    check_output(args.output, args)
+    title = check_text(args.title, "--title")
+    systems = read_systems(
+        args.files, args.names and [name.strip() for name in args.names.split(",")]
+    )
+    check_systems(systems)
+    attach_input(systems, args)
+    systems = aligned(systems, args.limit)
+    # Document by document, so that the detector can reuse its work on a source.
+    by_document = zip(*(system.records for system in systems), strict=True)
+    detections = find_detections([record for records in by_document for record in records], args)
+    page = render_page(page_content(systems, detections), title)
+    if args.output:
+        write_text(args.output, page)
+    else:
+        sys.stdout.write(page)
