@@ -31,6 +31,11 @@ class ModelCard:
     # Dictionary symbols that a language model does not know.
     absent_symbols: list[str] = field(default_factory=list)
 
+    @property
+    def conventions(self) -> tuple[Any, ...]:
+        """The fields that change results without showing in Settings."""
+        return self.source_bos, self.target_bos, self.max_source_tokens, self.absent_symbols
+
     @classmethod
     def read(cls, folder: Path) -> "ModelCard":
         path = folder / CARD_FILE

@@ -9,8 +9,9 @@ from typing import Any
 class _RepairingLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         from .dataclass_defaults import hashable_configs
+        from .root_logger import untouched_root_logger
 
-        with hashable_configs():
+        with hashable_configs(), untouched_root_logger():
             super().exec_module(module)
 
         from . import (

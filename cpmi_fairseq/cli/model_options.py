@@ -1,0 +1,79 @@
+"""The flags that choose models and settings."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from cpmi_fairseq.core.settings import (
+    DEFAULT_LM,
+    DEFAULT_MODEL,
+    PRECISIONS,
+    PRESETS,
+    Settings,
+    preset_changes,
+)
+
+if TYPE_CHECKING:
+    from cpmi_fairseq.api import Summarizer
+
+_SETTINGS = {
+    "lambda_": (float, "weight of the language model's log-probability; 0 is plain beam search"),
+    "tau": (float, "entropy, in nats, from which that weight applies"),
+    "beam": (int, "beam size"),
+    "min_len": (int, "fewest tokens in a summary"),
+    "max_len": (int, "most tokens in a summary"),
+    "no_repeat_ngram_size": (int, "never repeat an n-gram of this size; 0 allows repeats"),
+    "length_penalty": (float, "higher values favour longer summaries"),
+}
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    models = parser.add_argument_group(
+        "models", "Each is a Hugging Face name or folder, a model folder or a fairseq checkpoint."
+    )
+    models.add_argument("--model", default=DEFAULT_MODEL, help="summarizer (default: %(default)s)")
+    models.add_argument("--lm", default=DEFAULT_LM, help="language model (default: %(default)s)")
+    models.add_argument("--precision", choices=PRECISIONS, default="fp32", help="default: fp32")
+    models.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+    models.add_argument(
+        "--batch-size",
+        type=positive_int,
+        metavar="N",
+        help="documents decoded together (default: what fits a memory budget)",
+    )
+    settings = parser.add_argument_group(
+        "settings", "Flags override the preset, which overrides the model's own settings."
+    )
+    settings.add_argument(
+        "--preset", metavar="NAME_OR_FILE", help=f"{', '.join(PRESETS)}, or a settings file"
+    )
+    for name, (kind, purpose) in _SETTINGS.items():
+        flag = "--" + name.rstrip("_").replace("_", "-")
+        metavar = "X" if kind is float else "N"
+        settings.add_argument(flag, dest=name, type=kind, metavar=metavar, help=purpose)
+
+
+def checked_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The settings given as flags. A bad one is refused here, before anything slow."""
+    given = {name: getattr(args, name) for name in _SETTINGS}
+    Settings().updated(preset_changes(args.preset)).updated(given)
+    return given
+
+
+def load_summarizer(args: argparse.Namespace) -> "Summarizer":
+    settings = checked_settings(args)
+    from cpmi_fairseq.api import Summarizer
+
+    return Summarizer.load(
+        args.model,
+        args.lm,
+        precision=args.precision,
+        device=args.device,
+        preset=args.preset,
+        **settings,
+    )

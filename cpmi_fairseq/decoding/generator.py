@@ -1,0 +1,103 @@
+"""CPMI inside fairseq's own search."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from fairseq import search
+from fairseq.sequence_generator import SequenceGenerator
+from torch import Tensor
+
+from cpmi_fairseq.checkpoints.dictionaries import is_filler
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.decoding.beam_step import ShortlistBeamSearch
+from cpmi_fairseq.decoding.fused import TRACE_FIELDS, FusedBatch, FusedModel
+from cpmi_fairseq.decoding.models import Models
+from cpmi_fairseq.decoding.objective import Objective
+from cpmi_fairseq.decoding.samples import Hypothesis, unpadded
+
+
+class CpmiGenerator(SequenceGenerator):
+    """Takes SequenceGenerator's options; lengths do not count a forced <s>.
+
+    Each hypothesis also has "trace" (a tensor for each of TRACE_FIELDS, without a forced <s>)
+    and "truncated". With `text_only`, neither <unk> nor a stray <s> is ever chosen.
+    """
+
+    def __init__(
+        self, models: Models, objective: Objective, text_only: bool = False, **options: Any
+    ) -> None:
+        dictionary = models.dictionary
+        strategy = options.pop("search_strategy", None)
+        if strategy is None or type(strategy) is search.BeamSearch:
+            strategy = ShortlistBeamSearch(dictionary)
+        banned = [index for index, symbol in enumerate(dictionary.symbols) if is_filler(symbol)]
+        banned += [dictionary.unk()] if text_only else []
+        # Top-p sampling is the one search that takes its scores for probabilities.
+        fused = FusedModel(models, banned, normalizes=getattr(strategy, "sampling_topp", 0) > 0)
+        if text_only:
+            fused.banned = fused.banned.new_tensor([*banned, dictionary.bos()])
+            if not models.may_start_with_bos:
+                fused.banned_first = fused.banned
+        super().__init__(fused, dictionary, search_strategy=strategy, **options)
+        if self.min_len > models.max_summary_tokens:
+            raise CpmiError(
+                f"min_len is {self.min_len}, but the models allow {models.max_summary_tokens} tokens"
+            )
+        self.min_len += models.card.target_bos
+        self.max_len_b += models.card.target_bos
+        self._models = models
+        self._objective = objective
+
+    @torch.no_grad()
+    def generate(
+        self, models: Any, sample: dict[str, Any], prefix_tokens: Tensor | None = None, **kwargs: Any
+    ) -> list[list[Hypothesis]]:
+        """fairseq's entry point. `models` is ignored, as in SequenceGenerator."""
+        sources = unpadded(sample["net_input"]["src_tokens"], self.pad)
+        fitted, truncated = zip(*map(self._models.fit_source, sources), strict=True)
+        if self._models.card.target_bos:
+            prefix_tokens = self._after_bos(prefix_tokens, len(sources))
+        self.model.batch = FusedBatch(self._models, self._objective, fitted, self.beam_size)
+        try:
+            finished: list[list[Hypothesis]] = self._generate(sample, prefix_tokens, **kwargs)
+        finally:
+            del self.model.batch
+        for hypotheses, was_cut in zip(finished, truncated, strict=True):
+            for hypothesis in hypotheses:
+                trace = hypothesis["attention"][:, int(self._models.card.target_bos) :]
+                hypothesis["trace"] = dict(zip(TRACE_FIELDS, trace, strict=True))
+                hypothesis.update(attention=torch.empty(0), truncated=was_cut)
+        return finished
+
+    def best_for(self, sources: Sequence[Tensor]) -> list[Hypothesis]:
+        padded = torch.nn.utils.rnn.pad_sequence(list(sources), True, self.pad)
+        sample = {"net_input": {"src_tokens": padded.to(self._models.device)}}
+        return [hypotheses[0] for hypotheses in self.generate(None, sample)]
+
+    def finalize_hypos(
+        self,
+        step: int,
+        bbsz_idx: Tensor,
+        eos_scores: Tensor,
+        tokens: Tensor,
+        scores: Tensor,
+        finalized: Any,
+        finished: Any,
+        beam_size: int,
+        attn: Tensor | None,
+        *rest: Any,
+    ) -> Any:
+        # The trace rides in the place of attention, which fairseq hands to each hypothesis.
+        traces = scores.new_zeros(len(tokens), len(TRACE_FIELDS), step + 2)
+        ends = torch.full_like(bbsz_idx, self.eos)
+        traces[bbsz_idx, :, 1:] = self.model.batch.trace_ending_in(bbsz_idx, ends)
+        return super().finalize_hypos(
+            step, bbsz_idx, eos_scores, tokens, scores, finalized, finished, beam_size, traces, *rest
+        )
+
+    def _after_bos(self, prefix: Tensor | None, documents: int) -> Tensor:
+        bos = torch.full((documents, 1), self.tgt_dict.bos(), device=self._models.device)
+        if prefix is None:
+            return bos
+        return prefix if torch.equal(prefix[:, :1], bos) else torch.cat([bos, prefix], dim=1)

@@ -1,0 +1,44 @@
+"""Grouping a stream into batches by cost, in order."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import torch
+
+Item = TypeVar("Item")
+
+_CPU_BYTES = 3 << 29
+# Matrix products gain little beyond these, and a kill would lose more work.
+_MOST_ROWS = {"cpu": 256, "gpu": 1024}
+
+
+def batches(
+    items: Iterable[Item], cost: Callable[[Item], int], budget: float, most: float = float("inf")
+) -> Iterator[list[Item]]:
+    """Runs of at most `most` items within `budget`. An item over the budget goes alone."""
+    batch: list[Item] = []
+    spent = 0
+    for item in items:
+        price = cost(item)
+        if batch and spent + price > budget:
+            yield batch
+            batch, spent = [], 0
+        batch.append(item)
+        spent += price
+        if len(batch) >= most:
+            yield batch
+            batch, spent = [], 0
+    if batch:
+        yield batch
+
+
+def memory_budget(device: torch.device) -> int:
+    """Bytes that one batch's caches may take."""
+    if device.type == "cuda":
+        # A quarter, because sources are padded there and briefly held twice.
+        return torch.cuda.mem_get_info(device)[0] // 4
+    return _CPU_BYTES
+
+
+def most_documents(device: torch.device, beam: int) -> int:
+    return max(1, _MOST_ROWS["cpu" if device.type == "cpu" else "gpu"] // beam)

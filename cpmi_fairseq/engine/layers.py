@@ -1,0 +1,101 @@
+"""A fairseq transformer's encoder or decoder, repacked to run on a flat list of tokens."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from fairseq.modules import SinusoidalPositionalEmbedding
+from torch import Tensor
+from torch.nn import functional
+
+from cpmi_fairseq.engine.linear import DTYPES, Linear, make_linear
+
+# (layer number, projected tokens) -> attended values [tokens, width]
+Attend = Callable[[int, Tensor], Tensor]
+
+
+def _norm(module: Any) -> Linear:
+    if module is None:
+        return lambda x: x
+    weight, bias = (part.detach().to(torch.float32, copy=True) for part in module.parameters())
+    eps = module.eps
+    return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
+
+
+def _fused(precision: str, *modules: Any, activation: str | None = None) -> Linear:
+    """One matrix product for several layers that read the same input."""
+    if len(modules) == 1:
+        return make_linear(modules[0].weight, modules[0].bias, precision, activation)
+    weight = torch.cat([module.weight for module in modules])
+    return make_linear(weight, torch.cat([module.bias for module in modules]), precision)
+
+
+class _Layer:
+    def __init__(self, layer: Any, precision: str, activation: str) -> None:
+        own, cross = layer.self_attn, getattr(layer, "encoder_attn", None)
+        self._dtype = DTYPES[precision]
+        self._pre_norm = layer.normalize_before
+        self._self_norm = _norm(layer.self_attn_layer_norm)
+        self._self_in = _fused(precision, own.q_proj, own.k_proj, own.v_proj)
+        self._self_out = _fused(precision, own.out_proj)
+        if cross is not None:
+            self._cross_norm = _norm(layer.encoder_attn_layer_norm)
+            self._cross_in = _fused(precision, cross.q_proj)
+            self._cross_out = _fused(precision, cross.out_proj)
+            self.source_keys_values = _fused(precision, cross.k_proj, cross.v_proj)
+        self._feed_norm = _norm(layer.final_layer_norm)
+        self._feed_in = _fused(precision, layer.fc1, activation=activation)
+        self._feed_out = _fused(precision, layer.fc2)
+
+    def __call__(self, x: Tensor, number: int, own: Attend, cross: Attend | None) -> Tensor:
+        def attention(project: Linear, attend: Attend, mix: Linear) -> Linear:
+            return lambda y: mix(attend(number, project(y)).to(self._dtype))
+
+        x = self._residual(x, self._self_norm, attention(self._self_in, own, self._self_out))
+        if cross is not None:
+            block = attention(self._cross_in, cross, self._cross_out)
+            x = self._residual(x, self._cross_norm, block)
+        return self._residual(x, self._feed_norm, lambda y: self._feed_out(self._feed_in(y)))
+
+    def _residual(self, x: Tensor, norm: Linear, block: Linear) -> Tensor:
+        # The residual stream stays float32 at every precision.
+        if self._pre_norm:
+            return x.add_(block(norm(x).to(self._dtype)))
+        return norm(x.add_(block(x.to(self._dtype))))
+
+
+class Stack:
+    """Holds nothing of the fairseq module, so that the mapped checkpoint can be released."""
+
+    def __init__(self, module: Any, precision: str, embeddings: Tensor) -> None:
+        activation = str(module.cfg.activation_fn)
+        self.heads: int = module.layers[0].self_attn.num_heads
+        self.width: int = embeddings.size(1)
+        self.layers = [_Layer(layer, precision, activation) for layer in module.layers]
+        self._embeddings = embeddings
+        self._embedding_scale = module.embed_scale
+        self._positions = _position_table(module).to(embeddings.device)
+        self._first_norm = _norm(module.layernorm_embedding)
+        self._last_norm = _norm(module.layer_norm)
+
+    def __call__(
+        self, tokens: Tensor, positions: Tensor, own: Attend, cross: Attend | None = None
+    ) -> Tensor:
+        """Hidden states [tokens, width]; which token sees which is up to `own` and `cross`."""
+        x = self._embeddings[tokens].float() * self._embedding_scale + self._positions[positions]
+        x = self._first_norm(x)
+        for number, layer in enumerate(self.layers):
+            x = layer(x, number, own, cross)
+        return self._last_norm(x)
+
+
+def _position_table(module: Any) -> Tensor:
+    first = module.padding_idx + 1
+    positions = module.embed_positions
+    table: Tensor
+    if isinstance(positions, SinusoidalPositionalEmbedding):
+        size = first + module.max_positions()
+        table = positions.get_embedding(size, positions.embedding_dim, module.padding_idx)
+    else:
+        table = positions.weight.detach()
+    return table[first:].to(torch.float32, copy=True)

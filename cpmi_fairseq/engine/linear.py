@@ -1,0 +1,117 @@
+"""Linear layers whose weights are packed once for the processor's matrix kernels."""
+
+from collections.abc import Callable
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from cpmi_fairseq.core.errors import CpmiError
+
+Linear = Callable[[Tensor], Tensor]
+
+DTYPES = {
+    "fp32": torch.float32,
+    "int8": torch.float32,
+    "bf16": torch.bfloat16,
+    "fp16": torch.float16,
+}
+# fairseq's activation names, as oneDNN fuses them and as torch applies them.
+_FUSED = {None: ("none", ""), "relu": ("relu", ""), "gelu": ("gelu", "none")}
+_FUSED["gelu_accurate"] = ("gelu", "tanh")
+_ACTIVATIONS: dict[str | None, Linear] = {
+    None: lambda x: x,
+    "relu": torch.relu_,
+    "gelu": torch._C._nn.gelu_,
+    "gelu_accurate": lambda x: torch._C._nn.gelu_(x, approximate="tanh"),
+}
+_TYPICAL_ROWS = 128
+_INT8_MAX, _UINT8_ZERO = 127, 128
+
+
+def supports_activation(name: str) -> bool:
+    return name in _ACTIVATIONS
+
+
+def cpu_has(precision: str) -> bool:
+    """Whether this processor has instructions for the precision."""
+    if not torch.backends.mkldnn.is_available():
+        return precision == "fp32"
+    if precision == "bf16":
+        return bool(torch.cpu._is_avx512_bf16_supported())
+    if precision == "fp16":
+        return bool(torch.ops.mkldnn._is_mkldnn_fp16_supported())
+    return True
+
+
+def make_linear(
+    weight: Tensor, bias: Tensor | None, precision: str, activation: str | None = None
+) -> Linear:
+    """A function from [rows, in] to [rows, out], both of DTYPES[precision].
+
+    It keeps no reference to `weight` on a CPU, so the original can be freed.
+    """
+    dtype = DTYPES[precision]
+    weight = weight.detach()
+    bias = None if bias is None else bias.detach().to(dtype, copy=True)
+    on_onednn = weight.is_cpu and cpu_has(precision) and torch.backends.mkldnn.is_available()
+    if precision == "int8":
+        if not on_onednn:
+            raise CpmiError("int8 needs a CPU and a torch built with oneDNN; on a GPU use fp16")
+        return _Int8Linear(weight.float(), bias, _ACTIVATIONS[activation])
+    if not on_onednn:
+        plain = weight.to(dtype)
+        return lambda x: _ACTIVATIONS[activation](functional.linear(x, plain, bias))
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), _TYPICAL_ROWS)
+    fused, algorithm = _FUSED[activation]
+    return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, fused, [], algorithm)
+
+
+def _integer_product(x: Tensor, packed: Tensor, scales: Tensor, zeros: Tensor) -> Tensor:
+    product: Tensor = torch.ops.onednn.qlinear_pointwise(
+        x, 1.0, _UINT8_ZERO, packed, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+    )
+    return product
+
+
+@cache
+def _largest_safe_weight() -> int:
+    """Without VNNI, x86 sums pairs of products in 16 bits, which full-range weights overflow."""
+    size = 64
+    weight = torch.full((size, size), _INT8_MAX, dtype=torch.int8)
+    product = _integer_product(
+        torch.full((size, size), _UINT8_ZERO + _INT8_MAX, dtype=torch.uint8),
+        torch.ops.onednn.qlinear_prepack(weight, None),
+        torch.ones(size),
+        torch.zeros(size, dtype=torch.long),
+    )
+    return _INT8_MAX if bool((product == size * _INT8_MAX**2).all()) else _INT8_MAX // 2
+
+
+def _row_scales(x: Tensor, largest: int) -> Tensor:
+    peaks = torch.maximum(x.amax(dim=1, keepdim=True), x.amin(dim=1, keepdim=True).neg_())
+    return peaks.clamp_(min=1e-12).div_(largest)
+
+
+class _Int8Linear:
+    """One scale for each output channel and each input row, so rows never affect each other."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, activation: Linear) -> None:
+        scales = _row_scales(weight, _largest_safe_weight())
+        integers = (weight / scales).round_().to(torch.int8)
+        self._packed = torch.ops.onednn.qlinear_prepack(integers, None)
+        self._scales = scales.flatten()
+        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._bias = bias
+        self._activation = activation
+        # The half makes the cast's truncation round to nearest.
+        self._offset = torch.tensor(_UINT8_ZERO + 0.5)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        scales = _row_scales(x, _INT8_MAX)
+        integers = torch.addcmul(self._offset, x, scales.reciprocal()).to(torch.uint8)
+        y = _integer_product(integers, self._packed, self._scales, self._zeros)
+        if self._bias is None:
+            return self._activation(y.mul_(scales))
+        return self._activation(torch.addcmul(self._bias, y, scales, out=y))

@@ -1,0 +1,131 @@
+"""Self-attention keys and values, stored once for each distinct prefix.
+
+A document's hypotheses form a tree. Each node of the tree takes one slot of the document's
+buffer, and a mask shows each node its ancestors. So reordering beams moves slot numbers and no
+keys, slots of dead branches are reused, and a node is not computed until a wanted row needs it.
+"""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad, scaled_dot_product_attention
+
+_SLOTS_PER_GROWTH = 32
+_NOT_COMPUTED = -1
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """The nodes that one pass computes, grouped by document. Tensors are [nodes]."""
+
+    token: Tensor
+    position: Tensor
+    document: Tensor
+    rank_in_document: Tensor
+    per_document: list[int]
+
+
+class PrefixCache:
+    def __init__(
+        self, documents: int, beam: int, layers: int, heads: int, width: int, like: Tensor
+    ) -> None:
+        self._beam = beam
+        self._device = like.device
+        # Each is [keys and values, buffer row, head, slot, head width].
+        self._buffers = [like.new_zeros(2, documents, heads, 0, width // heads)] * layers
+        self._buffer_row = self._range(documents)
+        self._slots = like.new_zeros(documents, beam, 0, dtype=torch.long)
+
+    def extend(self, tokens: Tensor, rows: Tensor | None) -> tuple[Nodes, Tensor]:
+        """Give slots to the nodes that `rows` still need, and prepare `attend` for them.
+
+        Also returns the node that ends each of those rows.
+        """
+        length = tokens.size(1)
+        tokens = tokens.reshape(-1, self._beam, length)
+        slots = pad(self._slots, (0, length - self._slots.size(2)), value=_NOT_COMPUTED)
+        # same[d, i, j, t]: rows i and j of document d agree up to position t.
+        same = (tokens[:, :, None] == tokens[:, None]).cummin(dim=3).values
+        owner = same.byte().argmax(dim=2)
+        new = (slots == _NOT_COMPUTED) & (owner == self._range(self._beam)[:, None])
+        if rows is not None:
+            wanted = torch.zeros(len(tokens) * self._beam, dtype=torch.bool, device=self._device)
+            wanted[rows] = True
+            new &= (same & wanted.view(-1, 1, self._beam, 1)).any(dim=2)
+
+        document, row, position = new.nonzero(as_tuple=True)
+        rank = new.flatten(1).cumsum(dim=1).view_as(new)[new] - 1
+        nodes = Nodes(tokens[new], position, document, rank, new.sum(dim=(1, 2)).tolist())
+        slots[new] = self._free_slots(slots, max(nodes.per_document))[document, rank]
+        self._slots = slots.gather(1, owner)
+        self._prepare(nodes, self._slots[document, row])
+
+        node_number = new.flatten().cumsum(dim=0).view_as(new) - 1
+        last_node = node_number[:, :, -1].gather(1, owner[:, :, -1]).flatten()
+        return nodes, last_node if rows is None else last_node[rows]
+
+    def attend(self, layer: int, projected: Tensor) -> Tensor:
+        """Store the keys and values in [nodes, 3 * width], and attend with its queries."""
+        buffer = self._buffers[layer]
+        heads, head_width = buffer.size(2), buffer.size(4)
+        parts = projected.view(-1, 3, heads, head_width).to(buffer.dtype)
+        buffer[:, self._node_buffer_row, :, self._node_slot] = parts[:, 1:]
+        groups, _, most_nodes, width = self._mask.shape
+        queries = parts.new_zeros(groups, most_nodes, heads, head_width)
+        queries[self._place] = parts[:, 0]
+        keys, values = buffer[:, self._busy_rows, :, :width]
+        attended = scaled_dot_product_attention(queries.transpose(1, 2), keys, values, self._mask)
+        return attended.transpose(1, 2)[self._place].flatten(1)
+
+    def reorder(self, order: Tensor) -> None:
+        kept = order[:: self._beam] // self._beam
+        self._slots = self._slots.flatten(0, 1)[order].unflatten(0, (len(kept), self._beam))
+        if len(kept) < len(self._buffer_row):
+            self._close_gaps(self._buffer_row[kept])
+
+    def _close_gaps(self, buffer_row: Tensor) -> None:
+        """Move the last documents into the rows of finished ones; the rest stay where they are."""
+        inside = self._range(len(buffer_row))
+        gaps, outside = inside[~torch.isin(inside, buffer_row)], buffer_row >= len(buffer_row)
+        for buffer in self._buffers:
+            buffer[:, gaps] = buffer[:, buffer_row[outside]]
+        buffer_row[outside] = gaps
+        self._buffer_row = buffer_row
+
+    def _free_slots(self, slots: Tensor, count: int) -> Tensor:
+        """Each document's lowest `count` slots that no row refers to."""
+        size = self._buffers[0].size(3) + count
+        # One more column, in front, takes the marks of _NOT_COMPUTED.
+        taken = torch.zeros(len(slots), 1 + size, dtype=torch.uint8, device=self._device)
+        taken.scatter_(1, slots.flatten(1) + 1, 1)
+        return taken[:, 1:].argsort(dim=1, stable=True)[:, :count]
+
+    def _prepare(self, nodes: Nodes, paths: Tensor) -> None:
+        """`paths` is [nodes, length]: the slots along a row that passes through each node."""
+        self._node_slot = paths.gather(1, nodes.position[:, None])[:, 0]
+        self._node_buffer_row = self._buffer_row[nodes.document]
+        is_later = self._range(paths.size(1)) > nodes.position[:, None]
+        visible = torch.where(is_later, self._node_slot[:, None], paths)
+        width = int(visible.max()) + 1
+        self._reserve(width)
+
+        busy, group = self._node_buffer_row.unique(return_inverse=True)
+        # A slice reads the buffer in place; a list of rows copies them.
+        self._busy_rows = slice(len(busy)) if len(busy) == len(self._buffer_row) else busy
+        self._place = (group, nodes.rank_in_document)
+        mask = self._buffers[0].new_zeros(len(busy), max(nodes.per_document), width)
+        hidden = mask.new_full((len(group), width), -math.inf)
+        mask[self._place] = hidden.scatter_(1, visible, 0.0)
+        self._mask = mask[:, None]
+
+    def _reserve(self, slots: int) -> None:
+        missing = slots - self._buffers[0].size(3)
+        if missing > 0:
+            for layer, buffer in enumerate(self._buffers):
+                live = buffer[:, : len(self._buffer_row)]
+                self._buffers[layer] = pad(live, (0, 0, 0, missing + _SLOTS_PER_GROWTH))
+
+    def _range(self, end: int) -> Tensor:
+        return torch.arange(end, device=self._device)
