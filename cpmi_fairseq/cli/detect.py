@@ -4,93 +4,103 @@ import argparse
 import itertools
 import sys
 import time
-from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
+from typing import TextIO
+
+from tqdm import tqdm
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.formats import parse_json
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.data.documents import LAYOUTS, open_documents
+from cpmi_fairseq.data.documents import DocumentFile, open_documents
+from cpmi_fairseq.data.journal import Journal
 from cpmi_fairseq.data.results import json_line
-from cpmi_fairseq.metrics.detection import Detection, load_detector
-from cpmi_fairseq.metrics.detection.detector import source_digest, summary_of
+from cpmi_fairseq.metrics import detection
+from cpmi_fairseq.metrics.detection.resume import keep_finished
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "input", help="documents with their summaries, or a result file; - is standard input"
+        "input",
+        metavar="INPUT",
+        help=".jsonl or .csv with a document and a summary a record, a result file, "
+        "or - for standard input",
+    )
+    parser.add_argument("--input-format", choices=("jsonl", "csv"), help="override INPUT's name")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="write here; run again to resume"
     )
     parser.add_argument(
-        "-o", "--output", type=Path, help="write here, and resume an unfinished file"
+        "--format",
+        choices=("text", "jsonl"),
+        default="jsonl",
+        help="text shows flagged words in [[brackets]] (default: jsonl)",
     )
-    parser.add_argument("--input-format", choices=LAYOUTS[:2], help="default: by the file's name")
     parser.add_argument(
-        "--detector", help="a token classifier or a file of coefficients, in place of the default"
+        "--detector",
+        metavar="MODEL",
+        help="a token classifier, or a file of coefficients, in place of the default",
     )
-    parser.add_argument("--threshold", type=float, help="flag words from this probability on")
-    parser.add_argument("--precision", choices=PRECISIONS, default="fp32")
-    parser.add_argument("--device", help="default: a GPU if there is one")
+    parser.add_argument(
+        "--threshold", type=float, help="flag words from this probability (default: the detector's)"
+    )
+    parser.add_argument("--precision", choices=PRECISIONS, default="fp32", help="default: fp32")
+    parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
 
 
 def run(args: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
     layout = args.input_format or ("jsonl" if args.input == "-" else None)
-    with ExitStack() as stack:
-        documents = stack.enter_context(open_documents(args.input, layout))
-        total = sum(1 for _ in map(summary_of, documents))
-        if total == 0:
-            raise CpmiError(f"{documents.name}: holds no documents")
-        detector = load_detector(
-            args.detector, precision=args.precision, device=args.device, threshold=args.threshold
-        )
-        done, output = 0, sys.stdout
-        if args.output is not None:
-            done = _keep_finished(args.output, documents, detector.signature)
-            args.output.parent.mkdir(parents=True, exist_ok=True)
-            output = stack.enter_context(args.output.open("a", encoding="utf-8"))
-        started = time.perf_counter()
-        detections = detector.detect(itertools.islice(documents, done, None))
-        for detection in tqdm(detections, total=total, initial=done, disable=None, leave=False):
-            print(json_line(detection.to_json()), end="", file=output, flush=True)
-    kept = f", {done} kept from an earlier run" if done else ""
+    with open_documents(args.input, layout) as documents:
+        total = _count(documents)
+        if args.output is None:
+            _write(_load(args), documents, range(total), sys.stdout, args.format)
+            return
+        if args.format == "text":
+            raise CpmiError("-o writes JSON Lines; redirect standard output to keep text")
+        if args.output.exists() and not args.output.is_file():
+            raise CpmiError(f"{args.output}: -o needs a regular file")
+        with Journal(args.output).locked(), args.output.open("a", encoding="utf-8") as file:
+            detector = _load(args)
+            done = keep_finished(args.output, documents, detector.signature)
+            _write(detector, documents, range(done, total), file, args.format)
+
+
+def _count(documents: DocumentFile) -> int:
+    """Reading it all first shows a fault before any model is loaded."""
+    total = 0
+    for document in documents:
+        if document.summary is None:
+            raise CpmiError(f'{documents.name}: document {document.id} has no "summary" to check')
+        total += 1
+    if total == 0:
+        raise CpmiError(f"{documents.name}: holds no documents")
+    return total
+
+
+def _load(args: argparse.Namespace) -> detection.Detector:
+    return detection.load_detector(
+        args.detector, precision=args.precision, device=args.device, threshold=args.threshold
+    )
+
+
+def _write(
+    detector: detection.Detector, documents: DocumentFile, todo: range, file: TextIO, format_: str
+) -> None:
+    started, words, flagged = time.perf_counter(), 0, 0
+    detections = detector.detect(itertools.islice(documents, todo.start, None))
+    for found in tqdm(detections, total=len(todo), unit="doc", leave=False, disable=None):
+        with tqdm.external_write_mode():
+            file.write(_as_text(found) if format_ == "text" else json_line(found.to_json()))
+            file.flush()
+        words, flagged = words + len(found.words), flagged + sum(found.flagged)
     print(
-        f"checked {total - done} summaries in {time.perf_counter() - started:.1f} s{kept}",
+        f"{len(todo):,} summaries in {time.perf_counter() - started:.1f} s, "
+        f"{flagged:,} of {words:,} words flagged"
+        + (f", {todo.start:,} summaries kept from an earlier run" if todo.start else ""),
         file=sys.stderr,
     )
 
 
-def _keep_finished(path: Path, documents: Iterable[Document], signature: str) -> int:
-    """Count the records that this very job has written, and drop a half-written last one."""
-    if not path.is_file():
-        return 0
-    count = size = 0
-    expected = iter(documents)
-    with path.open("r+b") as file:
-        for line in file:
-            opening = b'{"format": "cpmi-detection"'
-            if not line.endswith(b"\n") and opening.startswith(line[: len(opening)]):
-                file.truncate(size)
-                break
-            if not _is_record_of(line, next(expected, None), signature):
-                raise CpmiError(
-                    f"{path}, line {count + 1}: not written from this input by this detector; "
-                    "remove the file or choose another"
-                )
-            count, size = count + 1, size + len(line)
-    return count
-
-
-def _is_record_of(line: bytes, document: Document | None, signature: str) -> bool:
-    try:
-        found = Detection.from_json(parse_json(line, ""), "")
-    except CpmiError:
-        return False
-    return document is not None and (found.id, found.words, found.source, found.detector) == (
-        document.id,
-        summary_of(document).split(),
-        source_digest(document),
-        signature,
-    )
+def _as_text(found: detection.Detection) -> str:
+    runs = itertools.groupby(zip(found.words, found.flagged, strict=True), lambda pair: pair[1])
+    texts = ((" ".join(word for word, _ in run), flagged) for flagged, run in runs)
+    return " ".join(f"[[{text}]]" if flagged else text for text, flagged in texts) + "\n"

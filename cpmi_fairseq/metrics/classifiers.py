@@ -18,17 +18,6 @@ _MOST_TOKENS = 512
 _LEAST_PACKED_OUTPUTS = 16
 
 
-def choose_device(device: str | None, precision: str) -> torch.device:
-    if precision not in DTYPES:
-        raise CpmiError(f"unknown precision {precision!r}; choose from {', '.join(DTYPES)}")
-    if device is None:
-        device = "cuda" if torch.cuda.is_available() and precision != "int8" else "cpu"
-    try:
-        return torch.zeros(1, device=device).device
-    except (AssertionError, ImportError, RuntimeError) as error:
-        raise CpmiError(f"device {device!r} cannot be used ({first_line(error)})") from None
-
-
 def load_pretrained(name: str, model_class: Any) -> tuple[Any, Any]:
     """The model in fp32, and a tokenizer that takes `</s>` or `[SEP]` in a text for text."""
     hub.load_config(name)  # Refuses a model that brings its own code, without asking.

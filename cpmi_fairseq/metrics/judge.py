@@ -9,8 +9,9 @@ import transformers
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.data.sentences import split_sentences
+from cpmi_fairseq.engine.choose import pick_device
 from cpmi_fairseq.metrics import classifiers
-from cpmi_fairseq.metrics.windows import pieces, windows
+from cpmi_fairseq.metrics.windows import claims, windows_beside
 
 DEFAULT_JUDGE = "facebook/bart-large-mnli"
 THRESHOLD = 0.5
@@ -20,8 +21,6 @@ _CONSISTENT_LABELS = (
     *("entailment", "entail", "entails", "entailed", "correct", "consistent"),
     *("support", "supports", "supported", "factual", "faithful"),
 )
-# Room for the markers, and for a first word that splits differently without its space.
-_SPARE_TOKENS = 12
 
 
 class Judge:
@@ -36,6 +35,7 @@ class Judge:
         self._label = label
         self._summary_first = summary_first
         self._max_tokens = classifiers.max_tokens(model, tokenizer)
+        self._count_tokens = partial(classifiers.count_tokens, tokenizer)
 
     @classmethod
     def load(
@@ -52,7 +52,7 @@ class Judge:
         By default it is read from the model's label names. NLI models and FactCC take the
         source first; `summary_first` is for a model trained the other way round.
         """
-        where = classifiers.choose_device(device, precision)
+        where = pick_device(device, precision)
         model, tokenizer = classifiers.load_pretrained(
             name, transformers.AutoModelForSequenceClassification
         )
@@ -74,22 +74,20 @@ class Judge:
 
     def accepts(self, document: str, summary: str) -> bool:
         """Whether there is a sentence, and each reaches THRESHOLD. Stops as soon as it knows."""
-        claims = [claim for text in split_sentences(summary) for claim in self._claims(text)]
-        return bool(claims) and all(
+        parts = [claim for text in split_sentences(summary) for claim in self._claims(text)]
+        return bool(parts) and all(
             any(probability >= THRESHOLD for probability in self._probabilities(document, claim))
-            for claim in claims
+            for claim in parts
         )
 
     def _claims(self, sentence: str) -> Iterator[str]:
-        count = partial(classifiers.count_tokens, self._tokenizer)
-        return pieces(sentence, count, self._max_tokens // 3)
+        return claims(sentence, self._count_tokens, self._max_tokens)
 
     def _probabilities(self, document: str, claim: str) -> Iterator[float]:
         """One for each window, those that share the most words with the claim first."""
-        count = partial(classifiers.count_tokens, self._tokenizer)
         words = set(claim.lower().split())
         for window in sorted(
-            windows(document, count, self._max_tokens - count(claim) - _SPARE_TOKENS),
+            windows_beside(document, self._count_tokens, self._max_tokens, claim),
             key=lambda window: -len(words.intersection(window.lower().split())),
         ):
             yield self._classify(window, claim)

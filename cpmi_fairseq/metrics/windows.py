@@ -6,6 +6,20 @@ from cpmi_fairseq.data.sentences import split_sentences
 
 CountTokens = Callable[[str], int]
 
+# Room for the markers, and for a first word that splits differently without its space.
+_SPARE_TOKENS = 12
+
+
+def claims(text: str, count_tokens: CountTokens, max_tokens: int) -> Iterator[str]:
+    """`text`, in pieces that leave most of a classifier's input to the source."""
+    return pieces(text, count_tokens, max_tokens // 3)
+
+
+def windows_beside(
+    document: str, count_tokens: CountTokens, max_tokens: int, claim: str
+) -> list[str]:
+    return windows(document, count_tokens, max_tokens - count_tokens(claim) - _SPARE_TOKENS)
+
 
 def pieces(text: str, count_tokens: CountTokens, limit: int) -> Iterator[str]:
     """`text`, halved until each piece fits: between words where it can be, else inside one."""

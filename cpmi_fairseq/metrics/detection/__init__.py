@@ -40,22 +40,22 @@ def load_detector(
 def _load_logistic(
     path: str | Path | None, precision: str, device: str | None
 ) -> tuple[WordScorer, str, float]:
-    from cpmi_fairseq.metrics.classifiers import choose_device
+    from cpmi_fairseq.engine.choose import pick_device
     from cpmi_fairseq.metrics.detection import features, logistic
 
     coefficients = logistic.Coefficients.read(Path(path or logistic.DEFAULT_COEFFICIENTS))
-    reader = features.SignalReader(coefficients.model, precision, choose_device(device, precision))
+    reader = features.SignalReader(coefficients.model, precision, pick_device(device, precision))
     description = f"{coefficients.model}|coefficients:{coefficients.digest}"
     return logistic.LogisticScorer(reader, coefficients), description, coefficients.threshold
 
 
 def _load_classifier(name: str, precision: str, device: str | None) -> tuple[WordScorer, str]:
     from cpmi_fairseq.checkpoints.locate import find_checkpoint
-    from cpmi_fairseq.metrics.classifiers import choose_device
+    from cpmi_fairseq.engine.choose import pick_device
     from cpmi_fairseq.metrics.detection.token_classifier import HuggingFaceClassifier, TokenScorer
     from cpmi_fairseq.metrics.detection.zhou import ZhouClassifier
 
-    where = choose_device(device, precision)
+    where = pick_device(device, precision)
     released = Path(name, "checkpoint.pt")
     checkpoint = find_checkpoint(str(released) if released.is_file() else name)
     if checkpoint is None:

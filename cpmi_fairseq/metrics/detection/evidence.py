@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator
 
 from cpmi_fairseq.data.sentences import split_sentences
 from cpmi_fairseq.metrics.detection.text import content_stems, normalize
+from cpmi_fairseq.metrics.windows import pieces
 
 MAX_PASSAGE_WORDS = 60
+# Only text with few spaces gets this far.
+_MAX_PASSAGE_TOKENS = 200
 # What a word is still worth once a chosen passage holds it.
 _REPEAT_DISCOUNT = 0.3
 # News puts its gist first, often in other words than the summary's.
@@ -28,7 +31,11 @@ def passages(text: str) -> Iterator[list[str]]:
 
 class Evidence:
     def __init__(self, document: str, count_tokens: Callable[[str], int]) -> None:
-        self._passages = [normalize(" ".join(words)) for words in passages(document)]
+        self._passages = [
+            piece
+            for words in passages(document)
+            for piece in pieces(normalize(" ".join(words)), count_tokens, _MAX_PASSAGE_TOKENS)
+        ]
         self._lengths = [count_tokens(passage) for passage in self._passages]
         self._stems = [content_stems(passage) for passage in self._passages]
         self._frequency = Counter(stem for stems in self._stems for stem in stems)

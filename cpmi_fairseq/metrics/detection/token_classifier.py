@@ -9,12 +9,10 @@ import transformers
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.metrics import classifiers
-from cpmi_fairseq.metrics.windows import pieces, windows
+from cpmi_fairseq.metrics.windows import claims, windows_beside
 
 _UNSUPPORTED_LABELS = ("hallucinated", "hallucination", "unsupported", "unfaithful", "incorrect")
 _SUPPORTED_LABELS = ("supported", "faithful", "correct", "o")
-# Room for the markers, and for a first word that splits differently without its space.
-_SPARE_TOKENS = 12
 
 
 class TokenClassifier(Protocol):
@@ -38,8 +36,8 @@ class TokenScorer:
         # Counted without spaces, so that it holds wherever the summary is cut.
         owners = np.repeat(np.arange(len(words)), [len(word) for word in words])
         found, start = np.zeros(len(words)), 0
-        for claim in pieces(" ".join(words), count, limit // 3):
-            sources = windows(document, count, limit - count(claim) - _SPARE_TOKENS)
+        for claim in claims(" ".join(words), count, limit):
+            sources = windows_beside(document, count, limit, claim)
             best = np.min([self._score_words(source, claim) for source in sources], axis=0)
             for part, probability in zip(claim.split(), best, strict=True):
                 found[owners[start]] = max(found[owners[start]], probability)

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -28,8 +29,14 @@ _ARCHITECTURE = (
 
 
 class _ForkCheckpoint(Checkpoint):
+    @cached_property
+    def _state(self) -> dict[str, Any]:
+        return self._read()
+
     def dictionary(self) -> Dictionary:
-        paths = (self.folder / part / DICTIONARY_FILE for part in ("", "data", "data/input0"))
+        # The data folder has one folder for each input, and the source's has the dictionary.
+        source = str(getattr(self._state.get("args"), "input0", "input0"))
+        paths = (self.folder / part / DICTIONARY_FILE for part in ("", "data", f"data/{source}"))
         path = next((path for path in paths if path.is_file()), None)
         if path is None:
             raise CpmiError(f"{self.path}: no {DICTIONARY_FILE} beside it or in its data folder")
@@ -38,7 +45,7 @@ class _ForkCheckpoint(Checkpoint):
         return dictionary
 
     def roberta(self, dictionary: Dictionary) -> Any:
-        state = self._read()
+        state = self._state
         stored = vars(state["args"]) if state.get("args") else {}
         if f"classification_heads.{_HEAD}.dense.weight" not in state["model"] or not stored:
             raise CpmiError(f"{self.path}: not a RoBERTa with a {_HEAD}, as Zhou et al. save it")
