@@ -42,20 +42,21 @@ def _row(finding: Finding) -> list[Cell]:
     cells: list[Cell] = [finding.measure.label]
     for name, found in finding.estimates.items():
         cells.append(Number(found.mean, found.error, digits))
-        if name in finding.comparisons:
-            cells += _comparison_cells(finding.comparisons[name], digits)
+        if comparison := finding.comparisons.get(name):
+            p_value = comparison.p_value
+            cells += [
+                spelt_difference(comparison, digits),
+                "<0.001" if p_value < 0.001 else p_value,
+            ]
     return cells
 
 
-def _comparison_cells(comparison: Comparison, digits: int) -> list[Cell]:
+def spelt_difference(comparison: Comparison, digits: int) -> str:
     difference, low, high = (
         Number(value, digits=digits, signed=True)
         for value in (comparison.difference, comparison.low, comparison.high)
     )
-    if math.isnan(comparison.p_value):
-        return [difference, "n/a"]
-    p_value = "<0.001" if comparison.p_value < 0.001 else comparison.p_value
-    return [f"{difference} [{low}, {high}]", p_value]
+    return str(difference) if math.isnan(comparison.low) else f"{difference} [{low}, {high}]"
 
 
 def _to_json(evaluation: Evaluation) -> dict[str, Any]:

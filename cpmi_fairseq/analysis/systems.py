@@ -15,6 +15,7 @@ from cpmi_fairseq.data.documents import DocumentFile
 from cpmi_fairseq.data.lines import read_lines
 
 _SUMMARY_A_LINE = (".txt", ".hypo", ".target")
+_PLAIN_FIELDS = ("summary", "document", "reference", "gated")
 
 _Item = TypeVar("_Item", Record, Document)
 
@@ -144,15 +145,8 @@ def _read_records(path: Path) -> Iterator[Record]:
 def _record_of(row: object, index: int, place: str) -> Record:
     """A result record, or any other system's object with a `summary`."""
     if isinstance(row, dict) and "format" not in row:
-        row = (
-            RESULT_FORMAT.stamp({})
-            | {
-                name: row[name]
-                for name in ("summary", "document", "reference", "gated")
-                if name in row
-            }
-            | {"id": str(row.get("id", index)), "index": index}
-        )
+        given = {name: row[name] for name in _PLAIN_FIELDS if name in row}
+        row = RESULT_FORMAT.stamp({**given, "id": str(row.get("id", index)), "index": index})
     record = Record.from_json(row, place)
     for field in ("id", "summary", "document", "reference"):
         if getattr(record, field) is not None:

@@ -4,8 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.metric import MetricOptions
 
@@ -25,6 +24,12 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
         "--judge", metavar="MODEL", help="the sequence classifier behind consistency"
     )
     group.add_argument(
+        "--judge-label", metavar="LABEL", help="its class for consistent, if its names do not tell"
+    )
+    group.add_argument(
+        "--judge-summary-first", action="store_true", help="it reads the summary, then the source"
+    )
+    group.add_argument(
         "--detector", metavar="MODEL", help="a token classifier in place of factscore's detector"
     )
     caching = group.add_mutually_exclusive_group()
@@ -38,8 +43,15 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
 
 
 def metric_options(args: argparse.Namespace) -> MetricOptions:
-    return MetricOptions(args.judge, args.detector, args.precision, args.device)
+    return MetricOptions(
+        judge=args.judge,
+        judge_label=args.judge_label,
+        judge_summary_first=args.judge_summary_first,
+        detector=args.detector,
+        precision=args.precision,
+        device=args.device,
+    )
 
 
 def metric_cache(args: argparse.Namespace) -> TallyCache | None:
-    return None if args.no_cache else TallyCache(args.cache or user_cache_path("cpmi-fairseq"))
+    return None if args.no_cache else TallyCache(args.cache or cache_root())

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from cpmi_fairseq.core.errors import CpmiError, first_line
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
 
@@ -25,20 +24,21 @@ class BertScore(Metric):
     )
 
     def __init__(self, options: MetricOptions) -> None:
-        from transformers import AutoModel, AutoTokenizer
+        import transformers
 
-        try:
-            # bert-score asks for the prefix space on each call, which transformers 5 ignores;
-            # without it the scores differ from every published one.
-            self._tokenizer = AutoTokenizer.from_pretrained(
-                MODEL, add_prefix_space=True, split_special_tokens=True
-            )
-            model = AutoModel.from_pretrained(
-                MODEL, num_hidden_layers=LAYER, add_pooling_layer=False
-            )
-        except OSError as error:
-            raise CpmiError(f"cannot load {MODEL} for BERTScore ({first_line(error)})") from None
-        self._model = model.eval()
+        from cpmi_fairseq.engine.choose import pick_device
+        from cpmi_fairseq.metrics import classifiers
+
+        device = pick_device(options.device, "fp32")
+        model, self._tokenizer = classifiers.load_pretrained(
+            MODEL, transformers.AutoModelForMaskedLM
+        )
+        # bert-score asks for the prefix space on each call, which transformers 5 ignores;
+        # without it the scores differ from every published one.
+        self._tokenizer.backend_tokenizer.pre_tokenizer.add_prefix_space = True
+        self._model = model.base_model
+        del self._model.encoder.layer[LAYER:]
+        classifiers.accelerate(self._model, "fp32", device)
         self.signature = (
             f"bert-score:{version('bert-score')}|model:{MODEL}|layer:{LAYER}|idf:no|rescaled:no"
         )

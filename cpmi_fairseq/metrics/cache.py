@@ -21,6 +21,15 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def local_files_mark(model: str | None) -> str:
+    """A signature's last part for a model on disk, which can be retrained under the same name."""
+    if not model or not (path := Path(model)).exists():
+        return ""
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    stats = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return f"|files:{digest(stats)[:8]}"
+
+
 class TallyCache:
     """Safe to share between processes. It holds digests and numbers, never the texts."""
 

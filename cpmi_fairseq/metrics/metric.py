@@ -25,6 +25,7 @@ class Measure:
     key: str
     label: str
     digits: int = 3
+    lower_is_better: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class MetricOptions:
     """None stands for the metric's default model."""
 
     judge: str | None = None
+    judge_label: str | None = None
+    judge_summary_first: bool = False
     detector: str | None = None
     precision: str = "fp32"
     device: str | None = None
@@ -41,6 +44,7 @@ class Metric(ABC):
     """Back ends are imported and loaded on construction, so that listing metrics is free."""
 
     name: ClassVar[str]
+    # The first is its headline figure.
     measures: ClassVar[tuple[Measure, ...]]
     # The fields of a Record that it reads, besides the summary.
     needs: ClassVar[tuple[str, ...]] = ()

@@ -9,7 +9,7 @@ from cpmi_fairseq.metrics.metric import Measure, Metric, Tallies, Tally
 class NewNames(Metric):
     name = "names"
     needs = ("document",)
-    measures = (Measure("new_names", "New name or number"),)
+    measures = (Measure("new_names", "New name or number", lower_is_better=True),)
     signature = "summaries-with-any|look-up:source"
 
     def score(self, records: Sequence[Record]) -> list[Tallies]:

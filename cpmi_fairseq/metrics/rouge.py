@@ -8,6 +8,8 @@ from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.data.sentences import split_sentences
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
 
+ROUGE_L = Measure("rougeL", "ROUGE-L")
+
 
 class Rouge(Metric):
     name = "rouge"
@@ -15,7 +17,7 @@ class Rouge(Metric):
     measures = (
         Measure("rouge1", "ROUGE-1"),
         Measure("rouge2", "ROUGE-2"),
-        Measure("rougeL", "ROUGE-L"),
+        ROUGE_L,
         Measure("rougeLsum", "ROUGE-Lsum"),
     )
 

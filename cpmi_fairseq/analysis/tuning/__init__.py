@@ -1,0 +1,1 @@
+"""Searching decoding settings on a validation file."""

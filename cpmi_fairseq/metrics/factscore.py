@@ -1,0 +1,29 @@
+"""factscore: the share of summary words that the word-level detector does not flag."""
+
+from collections.abc import Sequence
+
+from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.metrics.cache import local_files_mark
+from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
+
+
+class Factscore(Metric):
+    name = "factscore"
+    needs = ("document",)
+    costly = True
+    measures = (Measure("factscore", "factscore"),)
+
+    def __init__(self, options: MetricOptions) -> None:
+        from cpmi_fairseq.metrics.detection import load_detector
+
+        self._detector = load_detector(
+            options.detector, precision=options.precision, device=options.device
+        )
+        self.signature = self._detector.signature + local_files_mark(options.detector)
+
+    def score(self, records: Sequence[Record]) -> list[Tallies]:
+        documents = [Document(r.id, r.document or "", r.summary) for r in records]
+        return [
+            {"factscore": Tally(len(found.flagged) - sum(found.flagged), len(found.flagged))}
+            for found in self._detector.detect(documents)
+        ]
