@@ -18,6 +18,8 @@ VERBS = {
     "score": "give the per-token scores of existing summaries",
     "convert": "turn a Hugging Face BART or GPT-2 model into a fairseq checkpoint",
     "prepare": "turn a corpus into tokenized training files",
+    "export": "turn a trained checkpoint into a model folder with its tokenizer",
+    "collect": "join the traces of fairseq-generate with their documents, in input order",
     "detect": "give each word of a summary its probability of being unsupported",
     "evaluate": "compare result files by ROUGE, BERTScore and faithfulness",
     "report": "make the paper's token-level tables and plots",

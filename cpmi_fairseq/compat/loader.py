@@ -15,6 +15,7 @@ class _RepairingLoader(SourceFileLoader):
             super().exec_module(module)
 
         from . import (
+            checkpoint_copies,
             encoder_fast_path,
             hydra_plugins,
             ngram_blocking,
@@ -23,6 +24,7 @@ class _RepairingLoader(SourceFileLoader):
             user_dir,
         )
 
+        checkpoint_copies.repair()
         encoder_fast_path.repair()
         hydra_plugins.repair()
         ngram_blocking.repair()
