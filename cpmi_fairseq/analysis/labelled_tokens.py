@@ -60,14 +60,15 @@ class LabelledTokens:
 
 
 def read_models(paths: Sequence[Path]) -> list[ScoredModel]:
-    """Files whose settings name the same summarizer are runs of one model."""
+    """Files made by the same summarizer, under whatever name, are runs of one model."""
     stems_differ = len({path.stem for path in paths}) == len(paths)
     runs_of: dict[str, list[System]] = {}
     for path in paths:
         run = System(path.stem if stems_differ else str(path), path, read_traces(path))
         _check_run(run)
-        runs_of.setdefault(str(run.records[0].settings.get("model", run.name)), []).append(run)
-    return [ScoredModel(name, _on_same_tokens(runs)) for name, runs in runs_of.items()]
+        identity = run.records[0].settings.get("model_fingerprint", _model_name(run))
+        runs_of.setdefault(str(identity), []).append(run)
+    return [ScoredModel(_model_name(runs[0]), _on_same_tokens(runs)) for runs in runs_of.values()]
 
 
 def label_tokens(model: ScoredModel, texts: Sequence[LabelledText | None]) -> LabelledTokens:
@@ -91,6 +92,10 @@ def label_tokens(model: ScoredModel, texts: Sequence[LabelledText | None]) -> La
     return LabelledTokens(model, np.array(summary), groups)
 
 
+def _model_name(run: System) -> str:
+    return str(run.records[0].settings.get("model", run.name))
+
+
 def _check_run(run: System) -> None:
     settings = run.records[0].settings
     for record in run.records:
@@ -106,6 +111,11 @@ def _check_run(run: System) -> None:
 def _on_same_tokens(runs: Sequence[System]) -> list[System]:
     first, *others = runs
     for run in others:
+        if run.records[0].settings.get("precision") != first.records[0].settings.get("precision"):
+            raise CpmiError(
+                f"{first.path} and {run.path} differ in --precision, "
+                "which would pass for an effect of CPMI"
+            )
         if unshared := {record.id for record in first.records} ^ {r.id for r in run.records}:
             raise CpmiError(
                 f"{first.path} and {run.path} come from one model, so they must score the same "

@@ -69,6 +69,16 @@ def attach_references(system: System, references: DocumentFile) -> None:
         record.reference = lines[record.index]
 
 
+def require_one_each(system: System, texts: DocumentFile) -> None:
+    """Where only position pairs them, one lost line would shift every later pair unnoticed."""
+    count = sum(1 for _ in texts)
+    if _only_numbered(system.records) and len(system.records) != count:
+        raise CpmiError(
+            f"{system.path} has {len(system.records):,} summaries, but {texts.name} is for "
+            f"{count:,}; if they are of its first documents, say so with --limit"
+        )
+
+
 def aligned(systems: Sequence[System], limit: int | None = None) -> list[System]:
     """The systems on the first one's documents (its first `limit`), matched by id."""
     first = systems[0]

@@ -12,6 +12,7 @@ from cpmi_fairseq.analysis.systems import (
     attach_documents,
     attach_references,
     read_systems,
+    require_one_each,
 )
 from cpmi_fairseq.analysis.table import STYLES
 from cpmi_fairseq.cli.metric_options import (
@@ -91,6 +92,8 @@ def _read(args: argparse.Namespace) -> list[System]:
             with open_documents(source, layout) as texts:
                 for system in systems:
                     attach(system, texts)
+                    if args.limit is None:
+                        require_one_each(system, texts)
     return aligned(systems, args.limit)
 
 

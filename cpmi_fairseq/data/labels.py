@@ -94,5 +94,5 @@ def _parse_labels(row: Any, place: str) -> tuple[str, str | None, list[str], lis
         raise CpmiError(f'{place}: expected one entry a word under "labels" or "flagged"')
     if not all(flag in (0, 1) for flag in flags):
         raise CpmiError(f"{place}: a label must be 0, 1, false or true")
-    system = None if row.get("system") is None else str(row["system"])
-    return str(row["id"]), system, words, [bool(flag) for flag in flags]
+    system = None if row.get("system") is None else str(row["system"]).strip()
+    return str(row["id"]).strip(), system, words, [bool(flag) for flag in flags]

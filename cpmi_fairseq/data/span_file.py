@@ -61,9 +61,9 @@ def _marked_words(row: dict[str, str], place: str) -> set[int]:
     summary = row["summary"]
     span = row["hallucinated_span"].strip().removeprefix(r"\n").removesuffix(r"\n").strip()
     try:
-        stated = int(row["hallucinated_span_start"])
+        stated = float(row["hallucinated_span_start"])
     except ValueError:
-        raise CpmiError(f"{place}: hallucinated_span_start is not a whole number") from None
+        raise CpmiError(f"{place}: hallucinated_span_start is not a number") from None
     as_words, anywhere = rf"(?<!\w)(?={re.escape(span)}(?!\w))", f"(?={re.escape(span)})"
     starts = _starts(as_words, summary) or _starts(anywhere, summary)
     if not starts:

@@ -88,7 +88,7 @@ class CpmiRun:
 
     def report_truncation(self) -> None:
         if self._truncated:
-            print(f"cpmi: {self._truncated} sources were cut to fit the model", file=sys.stderr)
+            print(f"cpmi: cut {self._truncated} of the sources to fit the model", file=sys.stderr)
 
     def _start_trace(self) -> Path | None:
         if self._cfg.cpmi_trace is None:

@@ -135,6 +135,21 @@ def test_each_model_is_compared_with_its_own_beam_search(files, report, write_js
     assert column(tables["2"], "other Δrank")[2] is None
 
 
+def test_runs_pair_by_fingerprint_and_at_one_precision(files, report, run_cpmi, write_jsonl):
+    def write(name, lambda_, precision):
+        rows = scored(lambda_, model=f"{name}/bart")
+        for row in rows:
+            row["settings"] |= {"model_fingerprint": "0f", "precision": precision}
+        return str(write_jsonl(f"{name}.jsonl", rows))
+
+    beam = write("here", 0, "fp32")
+    tables = report(beam, write("there", 0.5, "fp32"), "--labels", files["labels"])
+    assert column(tables["2"], "there Δrank")[2] == 4
+    result = run_cpmi("report", beam, write("there", 0.5, "int8"))
+    assert result.code == 2
+    assert "differ in --precision" in result.err
+
+
 def test_unlabelled_references_take_the_detectors_labels(files, report, write_jsonl, monkeypatch):
     checked = []
 

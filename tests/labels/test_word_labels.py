@@ -41,7 +41,7 @@ def test_a_word_needs_most_raters(tmp_path, spans, expected, delimiter):
     ("span", "message"),
     [
         (("a", "harbour", 3), "line 2: the span is not in the summary"),
-        (("a", "mayor", "soon"), "line 2: hallucinated_span_start is not a whole number"),
+        (("a", "mayor", "soon"), "line 2: hallucinated_span_start is not a number"),
     ],
 )
 def test_bad_spans_are_named(tmp_path, span, message):

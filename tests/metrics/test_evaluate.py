@@ -93,6 +93,13 @@ def test_a_fairseq_trace_in_batch_order_is_joined_by_position(save, figures, opt
     assert found["rougeL"]["trace"]["mean"] == 1
 
 
+def test_a_lost_line_is_not_paired_wrongly(save, run_cpmi):
+    files = save("r.hypo", HALF_RIGHT[1:]), "--references", save("test.target", REFERENCES)
+    run = run_cpmi("evaluate", *files, "--metrics", "rouge")
+    assert run.code == 2
+    assert "r.hypo has 2 summaries, but test.target is for 3" in run.err
+
+
 def test_other_tools_summaries_can_be_compared(save, figures):
     ours = save(
         "ours.jsonl", [Record(str(i), "x", index=i, reference=REFERENCES[i]) for i in (0, 1)]

@@ -87,8 +87,8 @@ def test_the_settings_file_reproduces_the_best_trial(
     assert [(r.summary, r.settings) for r in read_results(again)] == [
         (r.summary, r.settings) for r in read_results(folder / best["results"])
     ]
-    table = json.loads(run_cpmi("evaluate", again, "--metrics", "rouge", "--format", "json").out)
-    assert table["metrics"]["rougeL"]["systems"]["again"] == best["rougeL"]
+    table = json.loads(run_cpmi("evaluate", again, "--metrics", "gated", "--format", "json").out)
+    assert table["metrics"]["gated"]["systems"]["again"] == best["gated"]
     for plot in ("heatmap.png", "tradeoff.png"):
         assert (folder / plot).read_bytes().startswith(b"\x89PNG")
 
@@ -117,8 +117,8 @@ def test_sources_are_encoded_and_references_scored_once(tune, labels, work):
     assert work == {"_encode": len(DOCUMENTS), "teacher_force": 2 * len(LABELS)}
 
 
-def test_a_killed_search_ends_as_an_unbroken_one(tune, tmp_path, monkeypatch):
-    options = ("--trials", "12", "--batch-size", "1", "--beam", "1", "--max-len", "6")
+def test_a_killed_search_ends_as_an_unbroken_one(tune, labels, tmp_path, monkeypatch):
+    options = ("--labels", labels, "--trials", "12", "--batch-size", "1", "--max-len", "4")
     stream, written = Summarizer.stream, []
 
     def stream_until_killed(*args, **keywords):
@@ -138,7 +138,16 @@ def test_a_killed_search_ends_as_an_unbroken_one(tune, tmp_path, monkeypatch):
 
     assert len(written) == (1 + 12) * len(DOCUMENTS)
     assert resumed.out == tune(*options, folder="unbroken").out
-    assert "New name or number" in resumed.out
+
+
+def test_without_labels_tau_follows_the_entropies_of_beam_search(tune, tmp_path):
+    assert "lowest “New name or number” within 0.01 ROUGE-L" in tune("--trials", "1").out
+    notes = json.loads((tmp_path / "tuned/settings.json").read_text())["notes"]
+    low, high = map(float, notes["space"]["tau"].split(":"))
+    beam = read_results(tmp_path / "tuned" / notes["beam_search"]["results"])
+    entropies = [entropy for record in beam for entropy in record.entropy]
+    gated = [statistics.mean(entropy >= tau for entropy in entropies) for tau in (low, high)]
+    assert gated == pytest.approx([0.75, 0.02], abs=0.03)
 
 
 def test_other_documents_do_not_reuse_the_folders_summaries(tune):

@@ -1,0 +1,108 @@
+import io
+import json
+import sys
+
+import pytest
+
+from cpmi_fairseq import CpmiError, Record
+from cpmi_fairseq.metrics.detection import read_detections
+
+ROWS = [
+    {"id": "a", "document": "The river rose.\nIt </s> fell.", "summary": "The river\u2028in Oslo."},
+    {"id": "b", "document": "The school will open.", "summary": ""},
+    {"id": "c", "document": "", "summary": "=1+1 <script> [SEP]"},
+]
+
+
+@pytest.fixture
+def detect(run_cpmi, tiny_coefficients):
+    return lambda *args: run_cpmi("detect", "--detector", tiny_coefficients, *args)
+
+
+def test_records_come_in_input_order(detect, write_jsonl):
+    result = detect(write_jsonl(ROWS))
+    records = [json.loads(line) for line in result.out.splitlines()]
+    assert result.code == 0
+    assert [(record["id"], record["words"]) for record in records] == [
+        (row["id"], row["summary"].split()) for row in ROWS
+    ]
+    assert all(len(r["probability"]) == len(r["flagged"]) == len(r["words"]) for r in records)
+    assert result.err.splitlines()[-1].startswith("3 summaries in")
+
+
+def test_every_kind_of_input_gives_the_same_records(detect, write_jsonl, tmp_path, monkeypatch):
+    expected = detect(write_jsonl(ROWS)).out
+    results = [
+        Record(row["id"], row["summary"], document=row["document"], reference="No.").to_json()
+        for row in ROWS
+    ]
+    assert detect(write_jsonl(results, "results.jsonl")).out == expected
+
+    table = tmp_path / "table.csv"
+    lines = ["ID;Article;Summary", *(";".join(f'"{c}"' for c in row.values()) for row in ROWS)]
+    table.write_text("\n".join(lines), encoding="utf-8-sig", newline="\r\n")
+    assert detect(table).out == expected
+
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(write_jsonl(ROWS).read_bytes())))
+    assert detect("-").out == expected
+
+
+def test_text_format_and_threshold(detect, write_jsonl):
+    path = write_jsonl(ROWS[:2])
+    assert detect(path, "--format", "text", "--threshold", 0).out == "[[The river in Oslo.]]\n\n"
+    assert detect(path, "--format", "text", "--threshold", 1).out == "The river in Oslo.\n\n"
+
+
+@pytest.mark.parametrize("torn", [0, 5, 60])
+def test_a_killed_run_resumes(detect, write_jsonl, tmp_path, torn):
+    source, output = write_jsonl(ROWS), tmp_path / "new" / "found.jsonl"
+    assert detect(source, "-o", output).code == 0
+    whole = output.read_bytes()
+    output.write_bytes(whole[: whole.index(b"\n") + 1 + torn])
+    assert detect(source, "-o", output).err.splitlines()[-1].startswith("2 summaries in")
+    assert output.read_bytes() == whole
+    assert [found.id for found in read_detections(output)] == ["a", "b", "c"]
+
+
+def test_other_files_are_never_overwritten(detect, write_jsonl, tmp_path):
+    source, output = write_jsonl(ROWS), tmp_path / "found.jsonl"
+    detect(source, "-o", output)
+    before = source.read_bytes(), output.read_bytes()
+    edited = write_jsonl([ROWS[0] | {"document": "Changed."}, *ROWS[1:]], "edited.jsonl")
+    for args, message in [
+        ((source, "-o", source), "not a detection record"),
+        ((source, "-o", output, "--threshold", 0.9), "was made by"),
+        ((edited, "-o", output), "another summary"),
+        ((write_jsonl(ROWS[:1], "fewer.jsonl"), "-o", output), "another summary"),
+    ]:
+        result = detect(*args)
+        assert result.code == 2
+        assert message in result.err
+    assert (source.read_bytes(), output.read_bytes()) == before
+
+
+@pytest.mark.parametrize(
+    ("rows", "args", "message"),
+    [
+        ([ROWS[0], {"id": "x", "document": "Text."}], [], 'document x has no "summary"'),
+        ([], [], "holds no documents"),
+        (ROWS, ["--threshold", "nan"], "from 0 to 1"),
+        (ROWS, ["--detector", "./nowhere"], "no such file or folder"),
+        (ROWS, ["--detector", "nowhere.json"], "nowhere.json"),
+    ],
+)
+def test_bad_input_is_one_line(detect, write_jsonl, rows, args, message):
+    result = detect(write_jsonl(rows), *args)
+    assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
+    assert message in result.err
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"version": 9}, {"id": 1}, {"words": "a"}, {"probability": [2]}, {"flagged": [0.5]}],
+)
+def test_a_damaged_detection_is_named_by_its_line(write_jsonl, change):
+    good = {"format": "cpmi-detection", "version": 1, "id": "a", "words": ["a"]}
+    good |= {"probability": [0.5], "flagged": [True]}
+    with pytest.raises(CpmiError, match="line 2"):
+        list(read_detections(write_jsonl([good, good | change])))
