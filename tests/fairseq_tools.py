@@ -30,7 +30,7 @@ def run_here(command, *args):
 
 def run_installed(command, *args, **options):
     """As a user would."""
-    argv = [Path(sys.executable).with_name(command), *map(str, args)]
+    argv = [Path(sys.executable).parent / command, *map(str, args)]
     return subprocess.run(argv, capture_output=True, text=True, check=False, **options)
 
 
@@ -61,6 +61,7 @@ def random_model(arch, dictionary, seed=0, spread=0.3, **changes):
     sizes = {"embed_dim": 16, "ffn_embed_dim": 24, "layers": 2, "attention_heads": 2}
     args = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
     args.update(arch=arch, max_source_positions=128, max_target_positions=128, task="translation")
+    args.update(criterion="cross_entropy")
     args = Namespace(**{**args, **changes})
     models.ARCH_CONFIG_REGISTRY[arch](args)
     task = SimpleNamespace(source_dictionary=dictionary, target_dictionary=dictionary)

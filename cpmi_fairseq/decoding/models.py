@@ -34,7 +34,7 @@ class Models:
 
     @property
     def may_start_with_bos(self) -> bool:
-        """Only a model folder says whether its model writes <s>; the released BARTs do."""
+        """Only a model folder says whether its model writes <s>; a released BART may."""
         return self.card.target_bos or self.card.tokenizer is None
 
     @property

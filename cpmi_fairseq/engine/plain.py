@@ -12,7 +12,8 @@ from torch import Tensor
 
 class PlainStepper:
     def __init__(self, model: Any, left_pad: bool = True) -> None:
-        self.model = model.eval()
+        model.eval()  # Returns None once fairseq has made the model fast for generation.
+        self.model = model
         self.encoder = getattr(model, "encoder", None)
         self.left_pad = left_pad
         self.device = next(model.parameters()).device

@@ -2,6 +2,7 @@
 
 import math
 import os
+import random
 import sys
 
 import pytest
@@ -79,7 +80,7 @@ def test_tuned_batch_equals_plain_alone(shape, lengths, beam, tau, padded, targe
 
 
 @settings(max_examples=25)
-@given(st.randoms(use_true_random=True), st.booleans(), st.booleans())
+@given(st.builds(random.Random, st.integers(0, 1000)), st.booleans(), st.booleans())
 def test_any_run_of_reorders_drops_and_skipped_rows(pick, is_lm, padded):
     model = random_lm(DICTIONARY) if is_lm else random_model("transformer", DICTIONARY)
     beam, sources = 3, random_sources(DICTIONARY, [4, 19, 1, 8, 11])

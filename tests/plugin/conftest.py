@@ -31,7 +31,9 @@ def trained(tmp_path_factory):
             (root / f"{split}.{side}").write_text("".join(" ".join(w) + "\n" for w in lines))
     data, lm_data = root / "data", root / "lm-data"
     splits = [f"--{split}pref={root / split}" for split in ("train", "valid", "test")]
-    run_here("preprocess", "-s", "src", "-t", "tgt", *splits, "--joined-dictionary", "--destdir", data)
+    # Unpadded, since stock fairseq may choose a filler such as madeupword0001, and CPMI never does.
+    joined = ("--joined-dictionary", "--padding-factor", 1, "--destdir", data)
+    run_here("preprocess", "-s", "src", "-t", "tgt", *splits, *joined)
     targets = [f"{split}.tgt" for split in splits]
     dictionary = data / "dict.tgt.txt"
     run_here("preprocess", "--only-source", *targets, "--srcdict", dictionary, "--destdir", lm_data)

@@ -1,6 +1,8 @@
 """At its two limits the rule is something that stock fairseq already does."""
 
 import pytest
+import torch
+from fairseq.search import Sampling
 
 from tests.fairseq_tools import PLUGIN, hypotheses, run_here
 
@@ -17,6 +19,18 @@ SEARCHES = {
     "sampling": "--sampling --sampling-topk 5 --beam 2 --nbest 2",
     "ensemble": "--beam 3",
 }
+
+
+@pytest.fixture(autouse=True)
+def same_draws(monkeypatch):
+    """Stock fairseq spends random numbers on weights that it then overwrites."""
+    sample = Sampling.step
+
+    def seeded(self, step, *args, **options):
+        torch.manual_seed(step)
+        return sample(self, step, *args, **options)
+
+    monkeypatch.setattr(Sampling, "step", seeded)
 
 
 def generate(trained, *args, ensemble=False):

@@ -38,12 +38,7 @@ class Entailment:
 
     @torch.inference_mode()
     def signals(self, document: str, words: list[str]) -> dict[str, np.ndarray]:
-        premise = self._encode(self._evidence(document).premise(" ".join(words), PREMISE_TOKENS))
-        pieces = [self._encode(normalize(word))[:_MOST_TOKENS_A_WORD] for word in words]
-        start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
-        tokens = [start, *premise, end, *(token for word in pieces for token in word), end]
-        states = self._encoder.hidden_states(torch.tensor(tokens, device=self._device))
-        first = len(premise) + 2
+        states, first, pieces = self._read(document, words, PREMISE_TOKENS)
         by_token = {}
         for name, depth in _DEPTHS.items():
             unit = functional.normalize(states[round(depth * (len(states) - 1))], dim=1)
@@ -56,6 +51,23 @@ class Entailment:
         signals["claim_neutral"] = np.full(len(words), float(neutral))
         signals["claim_contradicted"] = np.full(len(words), float(contradicted))
         return signals
+
+    @torch.inference_mode()
+    def probability(self, document: str, words: list[str], premise_tokens: int) -> float:
+        """That the passages most relevant to the claim, up to that many tokens, entail it."""
+        states, _, _ = self._read(document, words, premise_tokens)
+        return float(1 / (1 + sum(odds.exp() for odds in self._odds(states[-1, :1]))))
+
+    def _read(
+        self, document: str, words: list[str], premise_tokens: int
+    ) -> tuple[Tensor, int, list[list[int]]]:
+        """Every layer's states, where the claim starts among them, and each word's tokens."""
+        premise = self._encode(self._evidence(document).premise(" ".join(words), premise_tokens))
+        pieces = [self._encode(normalize(word))[:_MOST_TOKENS_A_WORD] for word in words]
+        start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        tokens = [start, *premise, end, *(token for word in pieces for token in word), end]
+        states = self._encoder.hidden_states(torch.tensor(tokens, device=self._device))
+        return states, len(premise) + 2, pieces
 
     def _encode(self, text: str) -> list[int]:
         return list(self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids)
