@@ -59,7 +59,9 @@ def dictionary_of(words):
 
 def random_model(arch, dictionary, seed=0, spread=0.3, **changes):
     sizes = {"embed_dim": 16, "ffn_embed_dim": 24, "layers": 2, "attention_heads": 2}
-    args = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+    args = {
+        f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()
+    }
     args.update(arch=arch, max_source_positions=128, max_target_positions=128, task="translation")
     args.update(criterion="cross_entropy")
     args = Namespace(**{**args, **changes})
@@ -74,7 +76,9 @@ def random_model(arch, dictionary, seed=0, spread=0.3, **changes):
 
 
 def random_lm(dictionary, seed=1, **changes):
-    return random_model("transformer_lm_gpt", dictionary, seed, decoder_layers_to_keep=None, **changes)
+    return random_model(
+        "transformer_lm_gpt", dictionary, seed, decoder_layers_to_keep=None, **changes
+    )
 
 
 def random_sources(dictionary, lengths, seed=0):

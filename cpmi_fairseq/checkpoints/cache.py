@@ -24,7 +24,9 @@ def cached_folder(source: str, variant: str, write: Callable[[Path], None]) -> P
     """
     identity = repr((CARD_FORMAT.version, _identity(source), variant))
     label = re.sub(r"[^\w.]+", "-", Path(source).name)[:60]
-    folder = cache_root() / "models" / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+    folder = (
+        cache_root() / "models" / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+    )
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):

@@ -84,7 +84,9 @@ class Checkpoint:
     def dictionaries(self) -> tuple[Dictionary, Dictionary]:
         source, target = self.find_dictionary("source"), self.find_dictionary("target")
         if source is None or target is None:
-            raise CpmiError(f"{self.path}: no dictionary found; put its {DICTIONARY_FILE} beside it")
+            raise CpmiError(
+                f"{self.path}: no dictionary found; put its {DICTIONARY_FILE} beside it"
+            )
         loaded = {path: load_dictionary(path) for path in {source, target}}
         return loaded[source], loaded[target]
 
@@ -114,6 +116,10 @@ class Checkpoint:
             refused = [line for line in str(error).splitlines() if "GLOBAL" in line]
             cause = refused[0].strip().split(". ")[0] if refused else "damaged, or another format"
             raise CpmiError(f"{self.path}: not a checkpoint that loads safely ({cause})") from None
-        if not isinstance(state, dict) or "model" not in state or not state.keys() & {"cfg", "args"}:
+        if (
+            not isinstance(state, dict)
+            or "model" not in state
+            or not state.keys() & {"cfg", "args"}
+        ):
             raise CpmiError(f"{self.path}: not a fairseq checkpoint")
         return state

@@ -17,7 +17,9 @@ def run(args: argparse.Namespace) -> None:
 def _table(record: Record) -> str:
     lines = [f"# {record.id!r}", f"{'token':<20} logprob  entropy  gated    score    rank"]
     columns = (record.tokens, record.logprob, record.entropy, record.gated, record.score)
-    for token, logprob, entropy, gated, score, rank in zip(*columns, record.rank or [], strict=True):
+    for token, logprob, entropy, gated, score, rank in zip(
+        *columns, record.rank or [], strict=True
+    ):
         gate = "yes" if gated else "no"
         lines.append(f"{token:<20}{logprob:8.3f} {entropy:8.3f} {gate:>6} {score:8.3f} {rank:7d}")
     return "\n".join(lines) + "\n\n"

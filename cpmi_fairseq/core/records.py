@@ -33,7 +33,9 @@ def check_text(text: object, where: object) -> str:
 
 
 def too_long(where: object) -> CpmiError:
-    return CpmiError(f"{where}: over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document")
+    return CpmiError(
+        f"{where}: over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document"
+    )
 
 
 @dataclass

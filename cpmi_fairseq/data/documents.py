@@ -68,7 +68,9 @@ class DocumentFile:
             if layout == "text":
                 yield Document(relative.as_posix(), _whole_text(path, path))
             elif self.layout is None:
-                raise CpmiError(f"{path}: holds many documents, but a folder is one document a file")
+                raise CpmiError(
+                    f"{path}: holds many documents, but a folder is one document a file"
+                )
             else:
                 for document in DocumentFile(path, layout):
                     yield Document(f"{relative}:{document.id}", document.text, document.summary)

@@ -13,7 +13,9 @@ class Gpt2Tokenizer:
         try:
             bpe = models.BPE.from_file(str(folder / "encoder.json"), str(folder / "vocab.bpe"))
         except Exception as error:  # The library raises nothing narrower.
-            raise CpmiError(f"{folder}: bad encoder.json or vocab.bpe ({first_line(error)})") from None
+            raise CpmiError(
+                f"{folder}: bad encoder.json or vocab.bpe ({first_line(error)})"
+            ) from None
         self._bpe = Tokenizer(bpe)
         self._bpe.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
         self._bpe.decoder = decoders.ByteLevel()

@@ -71,7 +71,9 @@ class Journal:
             self._check(record, document, settings)
             record = next(records, None)
         if record is not None:
-            raise CpmiError(f"{self.path}: has more records than the input has documents; {_ADVICE}")
+            raise CpmiError(
+                f"{self.path}: has more records than the input has documents; {_ADVICE}"
+            )
 
     @contextmanager
     def appending(self, alone: bool) -> Iterator[BinaryIO]:
@@ -98,7 +100,9 @@ class Journal:
         shutil.rmtree(self._parts)
 
     def _check(self, record: Record, document: Document, settings: dict[str, Any]) -> None:
-        for name in sorted(settings.keys() | record.settings.keys(), key=lambda n: n.endswith("print")):
+        for name in sorted(
+            settings.keys() | record.settings.keys(), key=lambda n: n.endswith("print")
+        ):
             before, now = record.settings.get(name), settings.get(name)
             if before != now and name not in _NAMES:
                 raise CpmiError(f"{self.path}: was made with {name} {before}, not {now}; {_ADVICE}")

@@ -51,7 +51,11 @@ class CpmiGenerator(SequenceGenerator):
 
     @torch.no_grad()
     def generate(
-        self, models: Any, sample: dict[str, Any], prefix_tokens: Tensor | None = None, **kwargs: Any
+        self,
+        models: Any,
+        sample: dict[str, Any],
+        prefix_tokens: Tensor | None = None,
+        **kwargs: Any,
     ) -> list[list[Hypothesis]]:
         """fairseq's entry point. `models` is ignored, as in SequenceGenerator."""
         sources = unpadded(sample["net_input"]["src_tokens"], self.pad)
@@ -93,7 +97,16 @@ class CpmiGenerator(SequenceGenerator):
         ends = torch.full_like(bbsz_idx, self.eos)
         traces[bbsz_idx, :, 1:] = self.model.batch.trace_ending_in(bbsz_idx, ends)
         return super().finalize_hypos(
-            step, bbsz_idx, eos_scores, tokens, scores, finalized, finished, beam_size, traces, *rest
+            step,
+            bbsz_idx,
+            eos_scores,
+            tokens,
+            scores,
+            finalized,
+            finished,
+            beam_size,
+            traces,
+            *rest,
         )
 
     def _after_bos(self, prefix: Tensor | None, documents: int) -> Tensor:

@@ -70,7 +70,9 @@ def load_prior(
     dictionary_file = lm.find_dictionary("target") or dictionary_file
     if dictionary_file is None:
         raise CpmiError(f"{lm.path}: no dictionary found; put its {DICTIONARY_FILE} beside it")
-    require_same(dictionary, "the summarizer", load_dictionary(dictionary_file), str(dictionary_file))
+    require_same(
+        dictionary, "the summarizer", load_dictionary(dictionary_file), str(dictionary_file)
+    )
     network = lm.build(dictionary, dictionary)
     if hasattr(network, "encoder"):
         raise CpmiError(f"{lm.path}: is a summarizer, not a language model")

@@ -24,7 +24,9 @@ class Step:
     def scores(self, out: Tensor | None = None) -> Tensor:
         """[rows, vocabulary], never sharing memory with `logprobs`."""
         scores = self.logprobs.clone() if out is None else out.copy_(self.logprobs)
-        return scores.index_add_(0, self.gated.nonzero()[:, 0], self.lm_logprobs, alpha=-self.weight)
+        return scores.index_add_(
+            0, self.gated.nonzero()[:, 0], self.lm_logprobs, alpha=-self.weight
+        )
 
     def of_tokens(self, rows: Tensor, tokens: Tensor) -> Tensor:
         """[len(rows), 4]: logprob, entropy, gate and score of tokens[i] in row rows[i]."""

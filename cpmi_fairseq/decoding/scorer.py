@@ -22,7 +22,9 @@ class CpmiScorer:
         self.eos = models.dictionary.eos()
         self.symbols_to_strip_from_output = {self.eos}
 
-    def generate(self, models: Any, sample: dict[str, Any], **unused: Any) -> list[list[Hypothesis]]:
+    def generate(
+        self, models: Any, sample: dict[str, Any], **unused: Any
+    ) -> list[list[Hypothesis]]:
         if sample.get("target") is None:
             raise CpmiError("--score-reference needs references, and this data has none")
         sources = unpadded(sample["net_input"]["src_tokens"], self.pad)

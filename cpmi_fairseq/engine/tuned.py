@@ -72,7 +72,9 @@ class TunedStepper:
             joined, lengths = torch.cat(states).to(self._dtype), [len(state) for state in states]
             by_layer = []
             for layer in self._decoder.layers:
-                both = layer.source_keys_values(joined).view(len(joined), 2, self._decoder.heads, -1)
+                both = layer.source_keys_values(joined).view(
+                    len(joined), 2, self._decoder.heads, -1
+                )
                 parts = both.permute(1, 2, 0, 3).split(lengths, dim=2)
                 by_layer.append([self._cache_like.new_empty(p.shape).copy_(p) for p in parts])
             documents.extend(map(list, zip(*by_layer, strict=True)))
@@ -81,7 +83,9 @@ class TunedStepper:
     def _encoded(self, encoder: Stack, sources: Sequence[Tensor]) -> Iterator[Tensor]:
         known = {} if self.remembered is None else self.remembered
         keys = [source.cpu().numpy().tobytes() for source in sources]
-        missing = {key: source for key, source in zip(keys, sources, strict=True) if key not in known}
+        missing = {
+            key: source for key, source in zip(keys, sources, strict=True) if key not in known
+        }
         states = (
             state
             for chunk in self._chunks(list(missing.values()))
@@ -97,7 +101,9 @@ class TunedStepper:
         lengths = [len(source) for source in sources]
 
         def attend(_: int, projected: Tensor) -> Tensor:
-            parts = projected.view(1, len(projected), 3, encoder.heads, -1).to(self._cache_like.dtype)
+            parts = projected.view(1, len(projected), 3, encoder.heads, -1).to(
+                self._cache_like.dtype
+            )
             attended = [
                 scaled_dot_product_attention(*part.permute(2, 0, 3, 1, 4)).transpose(1, 2)
                 for part in parts.split(lengths, dim=1)

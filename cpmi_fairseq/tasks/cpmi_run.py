@@ -66,14 +66,18 @@ class CpmiRun:
             for network in networks
         ]
         limit = min(cfg.max_source_positions, card.max_source_tokens or sys.maxsize)
-        models = Models(steppers, self._dictionary, dataclasses.replace(card, max_source_tokens=limit))
+        models = Models(
+            steppers, self._dictionary, dataclasses.replace(card, max_source_tokens=limit)
+        )
         if self._lm is None:
             return models
         # Stock fairseq takes DATA/dict.txt for the language model's dictionary.
         by_convention = Path(utils.split_paths(cfg.data)[0]) / DICTIONARY_FILE
         fallback = by_convention if by_convention.is_file() else None
         if fallback:
-            require_same(self._dictionary, "the summarizer", load_dictionary(fallback), str(fallback))
+            require_same(
+                self._dictionary, "the summarizer", load_dictionary(fallback), str(fallback)
+            )
         prior = load_prior(self._lm, models, self._precision, tuned, fallback)
         return dataclasses.replace(models, prior=prior)
 

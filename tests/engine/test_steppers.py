@@ -95,7 +95,9 @@ def test_any_run_of_reorders_drops_and_skipped_rows(pick, is_lm, padded):
                 got = tuned.step(tokens, rows).log_softmax(dim=1)
                 assert (got - plain.step(tokens, rows)).abs().max() < 1e-4
             kept = [d for d in range(len(tokens) // beam) if pick.random() < 0.96] or [0]
-            order = torch.tensor([d * beam + pick.randrange(beam) for d in kept for _ in range(beam)])
+            order = torch.tensor(
+                [d * beam + pick.randrange(beam) for d in kept for _ in range(beam)]
+            )
             tuned.reorder(order)
             plain.reorder(order)
             added = torch.tensor([[pick.choice([4, 5, 6])] for _ in order])
@@ -109,7 +111,9 @@ def test_the_lm_runs_only_behind_an_open_gate():
             decoding.step = lambda *_: pytest.fail("the LM was stepped")
             return decoding
 
-    models = models_of(TunedStepper(random_model("transformer", DICTIONARY)), Unusable(random_lm(DICTIONARY)))
+    models = models_of(
+        TunedStepper(random_model("transformer", DICTIONARY)), Unusable(random_lm(DICTIONARY))
+    )
     for objective in (Objective(0, 0), Objective(1, 50)):
         best = CpmiGenerator(models, objective, max_len_b=5).best_for([torch.tensor([5, 2])])[0]
         assert not best["trace"]["gated"].any()
@@ -118,7 +122,10 @@ def test_the_lm_runs_only_behind_an_open_gate():
 @pytest.mark.parametrize(
     ("arch", "changes"),
     [
-        ("lstm", {"encoder_hidden_size": 16, "decoder_hidden_size": 16, "decoder_out_embed_dim": 16}),
+        (
+            "lstm",
+            {"encoder_hidden_size": 16, "decoder_hidden_size": 16, "decoder_out_embed_dim": 16},
+        ),
         ("transformer", {"activation_fn": "tanh"}),
         ("transformer", {"decoder_output_dim": 8}),
     ],
@@ -131,7 +138,9 @@ def test_other_architectures_fall_back_and_match_stock(arch, changes):
     options = {"beam_size": 3, "max_len_b": 8}
     ours = CpmiGenerator(Models([stepper], DICTIONARY, ModelCard()), Objective(0, 0), **options)
     for source, got in zip(sources, ours.best_for(sources), strict=True):
-        sample = {"net_input": {"src_tokens": source[None], "src_lengths": torch.tensor([len(source)])}}
+        sample = {
+            "net_input": {"src_tokens": source[None], "src_lengths": torch.tensor([len(source)])}
+        }
         expected = SequenceGenerator([model], DICTIONARY, **options).generate(None, sample)[0][0]
         assert got["tokens"].tolist() == expected["tokens"].tolist()
         assert float(got["score"]) == pytest.approx(float(expected["score"]), abs=1e-4)
@@ -173,7 +182,9 @@ def test_int8_does_not_overflow_without_vnni():
         "import torch; from cpmi_fairseq.engine.linear import make_linear;"
         "print(float(make_linear(torch.ones(32, 256), None, 'int8')(torch.ones(8, 256))[0, 0]))"
     )
-    done = run_installed(sys.executable, "-c", program, env={**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"})
+    done = run_installed(
+        sys.executable, "-c", program, env={**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    )
     assert float(done.stdout) == pytest.approx(256, rel=1e-4)
 
 
@@ -181,4 +192,6 @@ def test_int8_does_not_overflow_without_vnni():
 def test_batches_keep_order_and_limits(costs, budget, most):
     grouped = list(batches(costs, lambda cost: cost, budget, most))
     assert [cost for batch in grouped for cost in batch] == costs
-    assert all(len(batch) == 1 or (sum(batch) <= budget and len(batch) <= most) for batch in grouped)
+    assert all(
+        len(batch) == 1 or (sum(batch) <= budget and len(batch) <= most) for batch in grouped
+    )

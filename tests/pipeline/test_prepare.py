@@ -88,7 +88,9 @@ def test_sides_of_unequal_length_are_refused(prepare, pairs, tmp_path):
 def test_holding_articles_out(prepare, corpus, pairs, tmp_path, write_jsonl, by):
     held = [{**row, "document": "a copy with other text"} for row in pairs["test"][2:5]]
     (tmp_path / "spans.csv").write_text("bbcid,x\n" + "".join(f"{r['id']},x\n" for r in held))
-    done = prepare(corpus, "--hold-out", tmp_path / "spans.csv" if by == "bbcid" else write_jsonl(held))
+    done = prepare(
+        corpus, "--hold-out", tmp_path / "spans.csv" if by == "bbcid" else write_jsonl(held)
+    )
     ids = [row["id"] for row in held]
     assert [each.id for each in DocumentFile(done.folder / "held-out.jsonl")] == ids
     assert len(done.lines("test.source")) == 5

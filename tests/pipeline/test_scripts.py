@@ -47,7 +47,9 @@ def test_the_smoke_pipeline_from_raw_text_to_cpmi_summaries(corpus, pairs, tmp_p
     assert (work / "times.tsv").read_text() == times
 
     tuned = tmp_path / "settings.json"
-    tuned.write_text(json.dumps({"format": "cpmi-settings", "version": 1, "lambda": 0.2, "beam": 2}))
+    tuned.write_text(
+        json.dumps({"format": "cpmi-settings", "version": 1, "lambda": 0.2, "beam": 2})
+    )
     assert script("generate.sh", SMOKE, corpus, work, "cpmi", PRESET=str(tuned)).returncode == 0
     settings = next(read_results(work / "results" / "cpmi.jsonl")).settings
     assert (settings["lambda"], settings["tau"], settings["beam"]) == (0.2, 1.0, 2)
@@ -55,7 +57,9 @@ def test_the_smoke_pipeline_from_raw_text_to_cpmi_summaries(corpus, pairs, tmp_p
     # Two processes, through fairseq's torch.distributed.
     launcher = "torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node 2 --no-python"
     flags = "--cpu --distributed-world-size 2 --distributed-backend gloo --max-update 4"
-    done = script("train.sh", SMOKE, corpus, work, "summarizer", LAUNCHER=launcher, TRAIN_FLAGS=flags)
+    done = script(
+        "train.sh", SMOKE, corpus, work, "summarizer", LAUNCHER=launcher, TRAIN_FLAGS=flags
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     assert "training on 2 devices" in done.stderr
     assert (work / "outdated" / "checkpoints" / "summarizer").is_dir()
@@ -67,7 +71,9 @@ def stage(tmp_path):
     (tmp_path / "input").write_text("1")
 
     def run(command, *options):
-        program = f'set -euo pipefail; source "$0"; stage {" ".join(options)} out input -- {command}'
+        program = (
+            f'set -euo pipefail; source "$0"; stage {" ".join(options)} out input -- {command}'
+        )
         library = ROOT / "scripts" / "lib" / "stages.sh"
         done = subprocess.run(["bash", "-c", program, library], cwd=tmp_path, capture_output=True)
         return done.returncode, (tmp_path / "out").read_text()

@@ -109,7 +109,13 @@ def test_the_three_doors_agree_on_converted_models(tiny_pair, tmp_path, run_cpmi
     shared = ("--srcdict", dictionary, "--tgtdict", dictionary, "--only-source", "--destdir", data)
     run_here("preprocess", "-s", "source", "-t", "target", "--testpref", tmp_path / "test", *shared)
     shutil.copy(dictionary, data)
-    flags = [*PLUGIN, "--path", tiny_pair.model / "model.pt", "--lm-path", tiny_pair.lm / "model.pt"]
+    flags = [
+        *PLUGIN,
+        "--path",
+        tiny_pair.model / "model.pt",
+        "--lm-path",
+        tiny_pair.lm / "model.pt",
+    ]
     flags += ["--beam", 3, "--min-len", 3, "--max-len-b", 12, "--cpmi-trace", tmp_path / "trace"]
     flags += ["--cpmi-tau", 2.5, "--unkpen", 100]
 

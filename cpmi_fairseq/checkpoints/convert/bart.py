@@ -41,14 +41,17 @@ def convert(source: str, config: Any) -> Converted:
     refuse_unsupported(
         source,
         {
-            f"activation {config.activation_function}": config.activation_function not in ACTIVATIONS,
+            f"activation {config.activation_function}": config.activation_function
+            not in ACTIVATIONS,
             "a final_logits_bias other than zero": bool(model.final_logits_bias.any()),
             "embeddings that are not tied": not (
                 torch.equal(shared, model.lm_head.weight)
                 and torch.equal(shared, model.model.decoder.embed_tokens.weight)
             ),
-            "a decoder start other than </s>": generation.decoder_start_token_id not in (None, _EOS),
-            "a forced first token other than <s>": generation.forced_bos_token_id not in (None, _BOS),
+            "a decoder start other than </s>": generation.decoder_start_token_id
+            not in (None, _EOS),
+            "a forced first token other than <s>": generation.forced_bos_token_id
+            not in (None, _BOS),
         },
     )
     weights = model.model.state_dict()

@@ -33,7 +33,8 @@ def convert(source: str, config: Any, vocabulary: Vocabulary) -> Converted:
     refuse_unsupported(
         source,
         {
-            f"activation {config.activation_function}": config.activation_function not in ACTIVATIONS,
+            f"activation {config.activation_function}": config.activation_function
+            not in ACTIVATIONS,
             f"layer_norm_epsilon {config.layer_norm_epsilon}": config.layer_norm_epsilon != 1e-5,
             "unscaled attention": not config.scale_attn_weights,
             "scale_attn_by_inverse_layer_idx": config.scale_attn_by_inverse_layer_idx,
