@@ -21,6 +21,8 @@ BEAM=5
 MIN_LEN=1
 MAX_LEN=200
 NO_REPEAT_NGRAM_SIZE=0
+# A preset's name, or a settings file from `cpmi tune`, to override those in the CPMI run.
+PRESET=${PRESET:-}
 
 # More flags for fairseq-generate.
 GENERATE_FLAGS=()

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,24 @@ from torch import Tensor
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.locate import locate_lm, locate_summarizer, locate_tokenizer
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.presets import preset_changes
 from cpmi_fairseq.core.records import Document, Record, check_text
-from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL, Settings, preset_changes
+from cpmi_fairseq.core.settings import (
+    DEFAULT_LM,
+    DEFAULT_MODEL,
+    PENALTY,
+    PRIOR,
+    RISK,
+    SELF,
+    Settings,
+)
 from cpmi_fairseq.data.tokenizer import load_tokenizer
+from cpmi_fairseq.decoding.assembly import Assembly
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.models import Models, load_prior
-from cpmi_fairseq.decoding.objective import Objective
 from cpmi_fairseq.decoding.samples import Hypothesis, to_record
-from cpmi_fairseq.decoding.scorer import CpmiScorer
+from cpmi_fairseq.decoding.scorer import Passes
+from cpmi_fairseq.decoding.spelling import Spelling
 from cpmi_fairseq.engine.batching import batches, memory_budget, most_documents
 from cpmi_fairseq.engine.choose import make_stepper, pick_device
 from cpmi_fairseq.engine.tuned import TunedStepper
@@ -50,6 +61,8 @@ class Summarizer:
         left_pad = getattr(checkpoint.config.task, "left_pad_source", None) is not False
         stepper = make_stepper(network.to(self._device), precision, tuned=tuned, left_pad=left_pad)
         self._models = Models([stepper], dictionary, checkpoint.card)
+        sides = (Spelling(each, self._tokenizer) for each in (self._source_dictionary, dictionary))
+        self._assembly = Assembly(self._models, next(sides), next(sides), precision)
         self._lm_checkpoint: Checkpoint | None = None
         self.settings = Settings().updated(checkpoint.card.generation)
 
@@ -68,13 +81,14 @@ class Summarizer:
         """Each model is a Hugging Face name or folder, a model folder or a fairseq checkpoint.
 
         Keywords override `preset` (a name or a settings file), which overrides the model's own
-        settings. The language model loads when it is first needed. `tuned=False` runs the models
-        through fairseq's own layers.
+        settings. The language model loads when it is first needed; `lm="self"` is the summarizer
+        without its source. `tuned=False` runs the models through fairseq's own layers.
         """
         changes = preset_changes(preset)
         Settings().updated(changes).updated(settings)  # Refuse bad values before the slow part.
         summarizer = cls(str(model), None if lm is None else str(lm), precision, device, tuned)
-        summarizer.settings = summarizer.settings.updated(changes).updated(settings)
+        summarizer.settings = summarizer._chosen(changes, settings)
+        summarizer._assembly.load_risk(summarizer.settings.risk_model)
         if summarizer.settings.uses_lm:
             summarizer._load_lm()
         return summarizer
@@ -91,14 +105,14 @@ class Summarizer:
         """`summarize`, holding one batch at a time. By default a batch fills a memory budget."""
         if batch_size is not None and batch_size < 1:
             raise CpmiError(f"batch_size must be at least 1, not {batch_size}")
-        chosen = self.settings.updated(settings)
+        chosen = self._chosen(settings)
         description = self.describe(chosen)
         generator = self._generator(chosen)
-        for batch in self._batches(_numbered(documents), chosen, batch_size):
-            sources = [source for _, _, source in batch if len(source) > 1]
-            best = iter(generator.best_for(sources) if sources else [])
+        for batch in self._batches(_numbered(documents), generator, chosen, batch_size):
+            filled = [(source, document.text) for _, document, source in batch if len(source) > 1]
+            best = iter(generator.best_for(*zip(*filled, strict=True)) if filled else [])
             for index, document, source in batch:
-                record = self._record(next(best)) if len(source) > 1 else Record("", "")
+                record = self._record(next(best)) if len(source) > 1 else Record("", "", risk=0.0)
                 yield _labelled(record, index, document, description)
 
     def score(
@@ -115,18 +129,24 @@ class Summarizer:
 
     def stream_scores(self, documents: Documents, **settings: Any) -> Iterator[Record]:
         """`score`, one Document at a time."""
-        chosen = self.settings.updated(settings)
+        chosen = self._chosen(settings)
         description = self.describe(chosen, scoring=True)
-        scorer = CpmiScorer(self._models, Objective(chosen.lambda_, chosen.tau))
+        scorer = self._assembly.scorer(chosen)
         for index, document in _numbered(documents):
-            summary = check_text(document.summary, f"summary of document {document.id}")
-            source = self._encode(document.text, self._source_dictionary)
-            try:
-                scored = scorer.score(source, self._encode(summary, self._models.dictionary))
-            except CpmiError as error:
-                raise CpmiError(f"document {document.id}: {error}") from None
+            with _naming(document):
+                scored = scorer.score(*self._encode_pair(document), document.text)
+            summary = document.summary or ""
             record = dataclasses.replace(self._record(scored), summary=summary)
             yield _labelled(record, index, document, description)
+
+    def distributions(self, document: Document) -> tuple[list[str], Passes]:
+        """The tokens of a Document's summary, and both models' whole distributions at each."""
+        self.describe(scoring=True)  # Loads the language model.
+        with _naming(document):
+            scorer = self._assembly.scorer(self.settings)
+            passes = scorer.passes(*self._encode_pair(document), document.text)
+        symbols = (self._models.dictionary[token] for token in passes.tokens.tolist())
+        return [self._tokenizer.spell(symbol) for symbol in symbols], passes
 
     def describe(self, settings: Settings | None = None, scoring: bool = False) -> dict[str, Any]:
         """All that decides a result, as records store it."""
@@ -136,24 +156,30 @@ class Summarizer:
             "model": self._names["model"],
             "model_fingerprint": self._checkpoint.fingerprint,
         }
-        if settings.uses_lm or (scoring and self._names["lm"] is not None):
+        scores_lm = scoring and self._names["lm"] is not None and settings.prior != SELF
+        if settings.uses_lm or scores_lm:
             description.update(lm=self._names["lm"], lm_fingerprint=self._load_lm().fingerprint)
-        values = settings.to_json()
-        if scoring:
-            values = {name: values[name] for name in ("lambda", "tau")}
+        values = settings.to_json(PRIOR, PENALTY, RISK) if scoring else settings.to_json()
         return {**description, "precision": self._precision, **values}
 
     @contextmanager
     def remembering_sources(self) -> Iterator[None]:
-        """Within this block each document is encoded once, however often it is decoded."""
+        """Within this block each document is encoded once, and each summary's risk rated once."""
         steppers = [each for each in self._models.summarizers if isinstance(each, TunedStepper)]
+        load_risk = self._assembly.load_risk
+        self._assembly.load_risk = cache(lambda name: cache(load_risk(name)))
         for stepper in steppers:
             stepper.remembered = {}
         try:
             yield
         finally:
+            self._assembly.load_risk = load_risk
             for stepper in steppers:
                 stepper.remembered = None
+
+    def _chosen(self, *changes: dict[str, Any]) -> Settings:
+        settings = reduce(Settings.updated, changes, self.settings)
+        return settings.updated({"prior": SELF}) if self._names["lm"] == SELF else settings
 
     def _load_lm(self) -> Checkpoint:
         name, dictionary = self._names["lm"], self._models.dictionary
@@ -161,15 +187,13 @@ class Summarizer:
             raise CpmiError("lambda is above 0, which needs a language model")
         if self._lm_checkpoint is None:
             checkpoint = locate_lm(name, self._checkpoint, dictionary)
-            prior = load_prior(checkpoint, self._models, self._precision, self._tuned)
-            self._models = dataclasses.replace(self._models, prior=prior)
+            self._assembly.lm = load_prior(checkpoint, self._models, self._precision, self._tuned)
             self._lm_checkpoint = checkpoint
         return self._lm_checkpoint
 
     def _generator(self, settings: Settings) -> CpmiGenerator:
-        return CpmiGenerator(
-            self._models if settings.uses_lm else dataclasses.replace(self._models, prior=None),
-            Objective(settings.lambda_, settings.tau),
+        return self._assembly.generator(
+            settings,
             text_only=True,
             beam_size=settings.beam,
             min_len=settings.min_len,
@@ -179,7 +203,11 @@ class Summarizer:
         )
 
     def _batches(
-        self, documents: Iterator[tuple[int, Document]], settings: Settings, size: int | None
+        self,
+        documents: Iterator[tuple[int, Document]],
+        generator: CpmiGenerator,
+        settings: Settings,
+        size: int | None,
     ) -> Iterator[list[tuple[int, Document, Tensor]]]:
         limit = self._models.max_source_tokens
         # One token past the limit is enough for the generator to see that it must cut.
@@ -187,10 +215,10 @@ class Summarizer:
             (index, document, self._encode(document.text, self._source_dictionary, limit))
             for index, document in documents
         )
-        max_len = min(settings.max_len, self._models.max_summary_tokens)
+        max_len = min(settings.max_len, generator.models.max_summary_tokens)
         return batches(
             encoded,
-            lambda item: self._models.bytes_needed(len(item[2]), settings.beam, max_len),
+            lambda item: generator.models.bytes_needed(len(item[2]), settings.beam, max_len),
             memory_budget(self._device) if size is None else float("inf"),
             size or most_documents(self._device, settings.beam),
         )
@@ -199,8 +227,21 @@ class Summarizer:
         symbols = self._tokenizer.encode(text)[:limit]
         return torch.tensor([*map(dictionary.index, symbols), dictionary.eos()])
 
+    def _encode_pair(self, document: Document) -> tuple[Tensor, Tensor]:
+        summary = check_text(document.summary, "its summary")
+        source = self._encode(document.text, self._source_dictionary)
+        return source, self._encode(summary, self._models.dictionary)
+
     def _record(self, hypothesis: Hypothesis) -> Record:
         return to_record(hypothesis, self._models.dictionary, self._tokenizer, id="")
+
+
+@contextmanager
+def _naming(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except CpmiError as error:
+        raise CpmiError(f"document {document.id}: {error}") from None
 
 
 def _numbered(documents: Documents) -> Iterator[tuple[int, Document]]:

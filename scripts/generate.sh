@@ -5,12 +5,19 @@ PARTS='beam cpmi'
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
 
+stage_settings
 for decoder in $PARTS; do
-    inputs=(bin/summarizer/{dict,test}* summarizer)
-    rule=(--cpmi-lambda 0)
+    inputs=(bin/summarizer/{dict,test}* summarizer settings.json)
+    rule=(--cpmi-preset settings.json:beam)
     if [[ $decoder == cpmi ]]; then
+        if [[ -f $PRESET ]]; then
+            # A copy, because fairseq would split the original's path at a colon.
+            stage preset.json "$PRESET" -- cp "$PRESET" preset.json
+            PRESET=preset.json
+            inputs+=(preset.json)
+        fi
         inputs+=(lm)
-        rule=(--lm-path lm/model.pt --cpmi-lambda "$LAMBDA" --cpmi-tau "$TAU")
+        rule=(--lm-path lm/model.pt --cpmi-preset "settings.json${PRESET:+:$PRESET}")
     fi
 
     traces=()
@@ -19,8 +26,6 @@ for decoder in $PARTS; do
         stage "$folder" "${inputs[@]}" -- \
             fairseq-generate bin/summarizer --user-dir cpmi_fairseq --task cpmi \
             --path summarizer/model.pt "${rule[@]}" --truncate-source \
-            --beam "$BEAM" --min-len "$MIN_LEN" --max-len-b "$MAX_LEN" \
-            --no-repeat-ngram-size "$NO_REPEAT_NGRAM_SIZE" \
             --distributed-world-size "$GENERATE_SHARDS" --distributed-rank "$shard" \
             --results-path "$folder" --cpmi-trace "$folder/trace.jsonl" "${GENERATE_FLAGS[@]}"
         traces+=("$folder"/trace*.jsonl)

@@ -44,11 +44,6 @@ export_model() {
         ${start:+--started-from "$start"} ${4:+--preset "$4"}
 }
 
-write_settings() {
-    printf '{"format": "cpmi-settings", "version": 1, "lambda": %s, "tau": %s, "beam": %s,
- "min_len": %s, "max_len": %s, "no_repeat_ngram_size": %s}\n' "$@" >settings.json
-}
-
 # On the validation summaries, each after </s>: what CPMI asks of the LM.
 # perplexity MODEL_FOLDER OUTPUT
 perplexity() {
@@ -70,8 +65,7 @@ for part in $PARTS; do
     ((${NODE_RANK:-0} == 0)) || continue
 
     if [[ $part == summarizer ]]; then
-        stage settings.json -- write_settings \
-            "$LAMBDA" "$TAU" "$BEAM" "$MIN_LEN" "$MAX_LEN" "$NO_REPEAT_NGRAM_SIZE"
+        stage_settings
         export_model summarizer "$pretrained" "$flags" settings.json
     else
         export_model lm "$pretrained" "$flags"

@@ -78,14 +78,18 @@ def tokenizer_in(checkpoint: Checkpoint) -> str | None:
     return None
 
 
+def has_gpt2_symbols(dictionary: Dictionary) -> bool:
+    """The released fairseq BARTs come without BPE files, but their symbols are GPT-2's ids."""
+    words = [symbol for symbol in dictionary.symbols[len(MARKERS) :] if not is_filler(symbol)]
+    return all(word.isdecimal() and int(word) < _GPT2_SIZE for word in words)
+
+
 def locate_tokenizer(checkpoint: Checkpoint, dictionary: Dictionary) -> tuple[str, Path]:
     """The tokenizer's kind and folder."""
     kind = tokenizer_in(checkpoint)
     if kind is not None:
         return kind, checkpoint.folder
-    # The released fairseq BARTs come without BPE files, but their symbols are GPT-2's ids.
-    words = [symbol for symbol in dictionary.symbols[len(MARKERS) :] if not is_filler(symbol)]
-    if all(word.isdecimal() and int(word) < _GPT2_SIZE for word in words):
+    if has_gpt2_symbols(dictionary):
         return "gpt2", cached_folder(_GPT2_BPE_SOURCE, "bpe", _write_gpt2_bpe)
     choices = ", or ".join(" and ".join(files) for files in TOKENIZER_FILES.values())
     raise CpmiError(f"{checkpoint.path}: no tokenizer found; put its {choices} beside it")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cpmi_fairseq.cli.output_folder import add_output_folder
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.settings import preset_changes
+from cpmi_fairseq.core.presets import preset_changes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,27 +3,13 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from cpmi_fairseq.core.settings import (
-    DEFAULT_LM,
-    DEFAULT_MODEL,
-    PRECISIONS,
-    PRESETS,
-    Settings,
-    preset_changes,
-)
+from cpmi_fairseq.core.presets import PRESETS, preset_changes
+from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL, FIELDS, PRECISIONS, Settings
 
 if TYPE_CHECKING:
     from cpmi_fairseq.api import Summarizer
 
-_SETTINGS = {
-    "lambda_": (float, "weight of the language model's log-probability; 0 is plain beam search"),
-    "tau": (float, "entropy, in nats, from which that weight applies"),
-    "beam": (int, "beam size"),
-    "min_len": (int, "fewest tokens in a summary"),
-    "max_len": (int, "most tokens in a summary"),
-    "no_repeat_ngram_size": (int, "never repeat an n-gram of this size; 0 allows repeats"),
-    "length_penalty": (float, "higher values favour longer summaries"),
-}
+_METAVARS = {float: "X", int: "N", str: "NAME"}
 
 
 def positive_int(text: str) -> int:
@@ -37,7 +23,9 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         "models", "Each is a Hugging Face name or folder, a model folder or a fairseq checkpoint."
     )
     models.add_argument("--model", default=DEFAULT_MODEL, help="summarizer (default: %(default)s)")
-    models.add_argument("--lm", default=DEFAULT_LM, help="language model (default: %(default)s)")
+    models.add_argument(
+        "--lm", default=DEFAULT_LM, help="language model, or self (default: %(default)s)"
+    )
     models.add_argument("--precision", choices=PRECISIONS, default="fp32", help="default: fp32")
     models.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
     models.add_argument(
@@ -52,15 +40,17 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     settings.add_argument(
         "--preset", metavar="NAME_OR_FILE", help=f"{', '.join(PRESETS)}, or a settings file"
     )
-    for name, (kind, purpose) in _SETTINGS.items():
-        flag = "--" + name.rstrip("_").replace("_", "-")
-        metavar = "X" if kind is float else "N"
-        settings.add_argument(flag, dest=name, type=kind, metavar=metavar, help=purpose)
+    for name, field in FIELDS.items():
+        options: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
+        if field.type is not bool:
+            options = {"type": field.type, "metavar": _METAVARS[field.type]}
+        flag = "--" + name.replace("_", "-")
+        settings.add_argument(flag, dest=field.name, help=field.metadata["help"], **options)
 
 
 def checked_settings(args: argparse.Namespace) -> dict[str, Any]:
     """The settings given as flags. A bad one is refused here, before anything slow."""
-    given = {name: getattr(args, name) for name in _SETTINGS}
+    given = {field.name: getattr(args, field.name) for field in FIELDS.values()}
     Settings().updated(preset_changes(args.preset)).updated(given)
     return given
 

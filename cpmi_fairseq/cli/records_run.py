@@ -145,6 +145,7 @@ class RecordsRun:
                 gated=sum(record.gated),
                 truncated=int(record.truncated),
                 empty=int(not record.document),
+                review=int(bool(record.review)),
             )
             yield record
         print(self._closing_line(time.perf_counter() - started), file=sys.stderr)
@@ -160,4 +161,5 @@ class RecordsRun:
             f"{tally['gated'] / max(1, tally['tokens']):.1%} of steps gated",
             *(f"{tally[kind]:,} {kind}" for kind in ("truncated", "empty") if tally[kind]),
         ]
+        parts += [f"{tally['review']:,} marked for review"] if tally["review"] else []
         return ", ".join(parts)

@@ -17,4 +17,4 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _one_line(record: Record) -> str:
-    return " ".join(record.summary.split()) + "\n"
+    return ("[REVIEW] " if record.review else "") + " ".join(record.summary.split()) + "\n"

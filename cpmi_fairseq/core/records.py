@@ -42,8 +42,9 @@ def too_long(where: object) -> CpmiError:
 class Record:
     """One summary with its per-token trace, in nats, the end token last.
 
-    `tokens` are spelt as the model's tokenizer spells them (`Ġword`, `wor@@`). The last three
-    lists are there only when a given summary was scored.
+    `tokens` are spelt as the model's tokenizer spells them (`Ġword`, `wor@@`). `lm_logprob`,
+    `normalized_score` and `rank` are there only when a given summary was scored, and `review`
+    only with the setting `review_above`.
     """
 
     id: str
@@ -61,6 +62,8 @@ class Record:
     document: str | None = None
     reference: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    risk: float | None = None
+    review: bool | None = None
 
     def to_json(self) -> dict[str, Any]:
         return RESULT_FORMAT.stamp(

@@ -1,107 +1,145 @@
-"""Decoding settings, the named presets, and the settings file."""
+"""Decoding settings. Each is declared once, and becomes a keyword and a flag of every door."""
 
 import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.formats import Format
 
 DEFAULT_MODEL = "facebook/bart-large-cnn"
 DEFAULT_LM = "openai-community/gpt2"
+# As a language model's name or as `prior`: the summarizer without its source.
+SELF = "self"
 PRECISIONS = ("fp32", "int8", "fp16", "bf16")
 MAX_BEAM = 1000
+MAX_KEYWORD_TOKENS = 32
 
-SETTINGS_FORMAT = Format("cpmi-settings", 1)
+# What a setting acts on. fairseq has its own flags for those of the search.
+SEARCH, PRIOR, PENALTY, RISK = "search", "prior", "penalty", "risk"
+
+_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+
+
+def _setting(default: Any, group: str, purpose: str) -> Any:
+    return dataclasses.field(default=default, metadata={"group": group, "help": purpose})
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Lengths count the summary's tokens, without start and end markers."""
+    """The defaults are the paper's rule. Lengths do not count start and end markers."""
 
-    lambda_: float = 0.065602
-    tau: float = 3.5987
-    beam: int = 5
-    min_len: int = 1
-    max_len: int = 200
-    no_repeat_ngram_size: int = 0
-    length_penalty: float = 1.0
+    lambda_: float = _setting(0.065602, PRIOR, "weight of the prior's log-probability; 0 is none")
+    tau: float = _setting(3.5987, PRIOR, "entropy, in nats, from which that weight applies")
+    beam: int = _setting(5, SEARCH, "beam size")
+    min_len: int = _setting(1, SEARCH, "fewest tokens in a summary")
+    max_len: int = _setting(200, SEARCH, "most tokens in a summary")
+    no_repeat_ngram_size: int = _setting(0, SEARCH, "never repeat an n-gram of this size")
+    length_penalty: float = _setting(1.0, SEARCH, "higher values favour longer summaries")
+    prior: str = _setting("lm", PRIOR, "lm, or self for the summarizer without its source")
+    renormalize: bool = _setting(
+        False, PRIOR, "score gated steps by softmax((1 + lambda) log p - lambda log q)"
+    )
+    adaptive: bool = _setting(
+        False, PRIOR, "raise lambda to the Jensen-Shannon divergence of p and q where that is more"
+    )
+    keyword_tokens: int = _setting(
+        0, PRIOR, "prompt the prior with this many tokens of the source's keywords"
+    )
+    plausibility: float = _setting(
+        0.0, PRIOR, "at gated steps, rule out tokens below this share of the best's probability"
+    )
+    name_penalty: float = _setting(
+        0.0, PENALTY, "nats off each token of a name or number that the source lacks"
+    )
+    word_penalty: float = _setting(
+        0.0, PENALTY, "nats off any other content word that the source lacks"
+    )
+    risk_model: str = _setting(
+        "lookup", RISK, "what rates risk: lookup, entailment, detector, judge, or a classifier"
+    )
+    rerank: int = _setting(0, RISK, "try up to this many other beams for a risky summary")
+    rerank_above: float = _setting(0.5, RISK, "the risk, from 0 to 1, above which to try them")
+    review_above: float = _setting(math.inf, RISK, "mark summaries above this risk for review")
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, bool) or not isinstance(value, (int, field.type)):  # type: ignore[arg-type]
-                kind = "a whole number" if field.type is int else "a number"
-                raise CpmiError(f"{_public_name(field.name)} must be {kind}, not {value!r}")
+        for name, field in FIELDS.items():
+            value, kind = getattr(self, field.name), field.type
+            allowed: Any = (int, float) if kind is float else kind
+            if not isinstance(value, allowed) or isinstance(value, bool) != (kind is bool):
+                raise CpmiError(f"{name} must be {_KINDS[kind]}, not {value!r}")
         rules = {
-            "lambda_": (0 <= self.lambda_ < math.inf, "finite and at least 0"),
+            "lambda": (0 <= self.lambda_ < math.inf, "finite and at least 0"),
             "tau": (self.tau >= 0, "at least 0"),
             "beam": (1 <= self.beam <= MAX_BEAM, f"from 1 to {MAX_BEAM}"),
             "max_len": (self.max_len >= 1, "at least 1"),
             "min_len": (0 <= self.min_len <= self.max_len, f"from 0 to max_len ({self.max_len})"),
             "no_repeat_ngram_size": (self.no_repeat_ngram_size >= 0, "at least 0"),
             "length_penalty": (abs(self.length_penalty) <= 10, "from -10 to 10"),
+            "prior": (self.prior in ("lm", SELF), f"lm or {SELF}"),
+            "keyword_tokens": (
+                0 <= self.keyword_tokens <= MAX_KEYWORD_TOKENS,
+                f"from 0 to {MAX_KEYWORD_TOKENS}",
+            ),
+            "plausibility": (0 <= self.plausibility <= 1, "from 0 to 1"),
+            "name_penalty": (0 <= self.name_penalty <= 1000, "from 0 to 1000"),
+            "word_penalty": (0 <= self.word_penalty <= 1000, "from 0 to 1000"),
+            "risk_model": (bool(self.risk_model), "a name"),
+            "rerank": (self.rerank >= 0, "at least 0"),
+            "rerank_above": (0 <= self.rerank_above <= 1, "from 0 to 1"),
+            "review_above": (
+                0 <= self.review_above <= 1 or self.review_above == math.inf,
+                "from 0 to 1",
+            ),
         }
         for name, (holds, rule) in rules.items():
             if not holds:
-                raise CpmiError(f"{_public_name(name)} must be {rule}, not {getattr(self, name)}")
+                raise CpmiError(f"{name} must be {rule}, not {getattr(self, FIELDS[name].name)}")
+
+    @property
+    def uses_prior(self) -> bool:
+        return (self.lambda_ > 0 or self.adaptive) and self.tau < math.inf
 
     @property
     def uses_lm(self) -> bool:
-        return self.lambda_ > 0 and self.tau < math.inf
+        return self.uses_prior and self.prior != SELF
+
+    @property
+    def reads_words(self) -> bool:
+        """Whether decoding depends on what the tokens spell."""
+        return any((self.keyword_tokens, self.name_penalty, self.word_penalty, self.rerank))
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with `changes`, whose keys are field names or those of `to_json`.
 
         None leaves a setting as it is. An inherited length limit gives way to a new one.
         """
-        known = {_public_name(field.name): field.name for field in dataclasses.fields(self)}
         values = {}
         for key, value in changes.items():
-            if _public_name(key) not in known:
-                raise CpmiError(f"unknown setting {key!r}; the settings are {', '.join(known)}")
+            if key.rstrip("_") not in FIELDS:
+                raise CpmiError(f"unknown setting {key!r}; the settings are {', '.join(FIELDS)}")
             if value is not None:
-                values[known[_public_name(key)]] = math.inf if value == "inf" else value
+                values[FIELDS[key.rstrip("_")].name] = math.inf if value == "inf" else value
         if isinstance(values.get("max_len"), int):
             values.setdefault("min_len", max(0, min(self.min_len, values["max_len"])))
         if isinstance(values.get("min_len"), int):
             values.setdefault("max_len", max(self.max_len, values["min_len"]))
         return dataclasses.replace(self, **values)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            _public_name(name): "inf" if value == math.inf else value
-            for name, value in dataclasses.asdict(self).items()
-        }
+    def to_json(self, *groups: str) -> dict[str, Any]:
+        """The settings of those groups, by default all."""
+        values = {name: getattr(self, field.name) for name, field in fields_in(*groups).items()}
+        return {name: "inf" if value == math.inf else value for name, value in values.items()}
 
 
-def _public_name(field_name: str) -> str:
-    return field_name.rstrip("_")
+# By the names that files and flags use.
+FIELDS: dict[str, Any] = {field.name.rstrip("_"): field for field in dataclasses.fields(Settings)}
 
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "paper": {"lambda": Settings.lambda_, "tau": Settings.tau},
-    "paper-trans2s": {"lambda": 0.1312, "tau": 3.5618},
-    "beam": {"lambda": 0.0},
-    "pmi": {"tau": 0.0},
-}
-
-
-def preset_changes(preset: str | Path | None) -> dict[str, Any]:
-    """The settings that a preset's name, or the path of a settings file, stands for."""
-    if preset is None:
-        return {}
-    if preset in PRESETS:
-        return dict(PRESETS[str(preset)])
-    if not Path(preset).is_file():
-        raise CpmiError(f"{preset}: neither a settings file nor a preset ({', '.join(PRESETS)})")
-    changes = SETTINGS_FORMAT.read(Path(preset))
-    changes.pop("notes", None)
-    try:
-        Settings().updated(changes)
-    except CpmiError as error:
-        raise CpmiError(f"{preset}: {error}") from None
-    return changes
+def fields_in(*groups: str) -> dict[str, Any]:
+    return {
+        name: field
+        for name, field in FIELDS.items()
+        if not groups or field.metadata["group"] in groups
+    }

@@ -33,9 +33,8 @@ class _TableOfPairs:
     def __iter__(self) -> Iterator[Document]:
         for number, document in enumerate(self.file, start=1):
             if document.summary is None:
-                raise CpmiError(
-                    f"{self.file.name}, record {number}: no text under {' or '.join(SUMMARY_COLUMNS)}"
-                )
+                columns = " or ".join(SUMMARY_COLUMNS)
+                raise CpmiError(f"{self.file.name}, record {number}: no text under {columns}")
             yield document
 
 

@@ -26,5 +26,9 @@ class Gpt2Tokenizer:
     def decode(self, symbols: Sequence[str]) -> str:
         return self._bpe.decode([int(symbol) for symbol in symbols if symbol.isdigit()]).strip()
 
+    def surfaces(self, symbols: Sequence[str]) -> list[str]:
+        """Each symbol's own text, with its leading space."""
+        return self._bpe.decode_batch([[int(each)] if each.isdigit() else [] for each in symbols])
+
     def spell(self, symbol: str) -> str:
         return (self._bpe.id_to_token(int(symbol)) if symbol.isdigit() else None) or symbol

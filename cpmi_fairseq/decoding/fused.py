@@ -18,12 +18,19 @@ class FusedBatch:
     """One batch: its decodings, and the trace of every live hypothesis."""
 
     def __init__(
-        self, models: Models, objective: Objective, sources: Sequence[Tensor], beam: int
+        self,
+        models: Models,
+        objective: Objective,
+        sources: Sequence[Tensor],
+        documents: Sequence[str],
+        beam: int,
     ) -> None:
         self._objective = objective
-        self._prior = models.prior if objective.uses_prior else None
+        self._forces_bos = models.card.target_bos
         self._summarizers = [stepper.start(sources, beam) for stepper in models.summarizers]
-        self._lm = self._prior.start(sources, beam) if self._prior else None
+        prior = models.prior if objective.uses_prior else None
+        self._prior = prior.start(sources, beam) if prior else None
+        self._penalties = models.penalties.start(documents, beam) if models.penalties else None
         rows = len(sources) * beam
         self._scores = torch.empty(rows, len(models.dictionary), device=models.device)
         self._trace = torch.empty(rows, len(TRACE_FIELDS), 0, device=models.device)
@@ -37,16 +44,21 @@ class FusedBatch:
             self._last = None
 
         def prior(rows: Tensor) -> Tensor:
-            assert self._prior is not None and self._lm is not None
-            return self._prior.step(self._lm, tokens, rows, self._scores.size(1))
+            assert self._prior is not None
+            return self._prior.step(tokens, rows)
 
-        self._last = self._objective([each.step(tokens) for each in self._summarizers], prior)
+        # A forced <s> is no choice, so the rule leaves it alone.
+        is_forced = self._forces_bos and tokens.size(1) == 1
+        objective = Objective(0, 0, self._objective.temperature) if is_forced else self._objective
+        penalty = self._penalties.step(tokens) if self._penalties else None
+        self._last = objective([each.step(tokens) for each in self._summarizers], prior, penalty)
         return self._last.scores(out=self._scores[: len(tokens)]), self._last.gated
 
     def reorder(self, order: Tensor) -> None:
         self._parents = order
-        for decoding in [*self._summarizers, *([self._lm] if self._lm else [])]:
-            decoding.reorder(order)
+        for part in (*self._summarizers, self._prior, self._penalties):
+            if part is not None:
+                part.reorder(order)
 
     def trace_ending_in(self, rows: Tensor, tokens: Tensor) -> Tensor:
         """[rows, TRACE_FIELDS, steps] for the last step's `rows`, continued by `tokens`."""

@@ -14,6 +14,7 @@ from cpmi_fairseq.decoding.beam_step import ShortlistBeamSearch
 from cpmi_fairseq.decoding.fused import TRACE_FIELDS, FusedBatch, FusedModel
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.objective import Objective
+from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.samples import Hypothesis, unpadded
 
 
@@ -25,7 +26,12 @@ class CpmiGenerator(SequenceGenerator):
     """
 
     def __init__(
-        self, models: Models, objective: Objective, text_only: bool = False, **options: Any
+        self,
+        models: Models,
+        objective: Objective,
+        text_only: bool = False,
+        review: Reviewer | None = None,
+        **options: Any,
     ) -> None:
         dictionary = models.dictionary
         strategy = options.pop("search_strategy", None)
@@ -42,12 +48,13 @@ class CpmiGenerator(SequenceGenerator):
         super().__init__(fused, dictionary, search_strategy=strategy, **options)
         if self.min_len > models.max_summary_tokens:
             raise CpmiError(
-                f"min_len is {self.min_len}, but the models allow {models.max_summary_tokens} tokens"
+                f"min_len is {self.min_len}, over the models' limit of {models.max_summary_tokens}"
             )
         self.min_len += models.card.target_bos
         self.max_len_b += models.card.target_bos
-        self._models = models
+        self.models = models
         self._objective = objective
+        self._review = review
 
     @torch.no_grad()
     def generate(
@@ -59,24 +66,28 @@ class CpmiGenerator(SequenceGenerator):
     ) -> list[list[Hypothesis]]:
         """fairseq's entry point. `models` is ignored, as in SequenceGenerator."""
         sources = unpadded(sample["net_input"]["src_tokens"], self.pad)
-        fitted, truncated = zip(*map(self._models.fit_source, sources), strict=True)
-        if self._models.card.target_bos:
+        fitted, truncated = zip(*map(self.models.fit_source, sources), strict=True)
+        if self.models.card.target_bos:
             prefix_tokens = self._after_bos(prefix_tokens, len(sources))
-        self.model.batch = FusedBatch(self._models, self._objective, fitted, self.beam_size)
+        texts = sample.get("documents") or [self.models.text_of(source) for source in sources]
+        self.model.batch = FusedBatch(self.models, self._objective, fitted, texts, self.beam_size)
         try:
             finished: list[list[Hypothesis]] = self._generate(sample, prefix_tokens, **kwargs)
         finally:
             del self.model.batch
-        for hypotheses, was_cut in zip(finished, truncated, strict=True):
+        for hypotheses, was_cut, text in zip(finished, truncated, texts, strict=True):
             for hypothesis in hypotheses:
-                trace = hypothesis["attention"][:, int(self._models.card.target_bos) :]
+                trace = hypothesis["attention"][:, int(self.models.card.target_bos) :]
                 hypothesis["trace"] = dict(zip(TRACE_FIELDS, trace, strict=True))
                 hypothesis.update(attention=torch.empty(0), truncated=was_cut)
+            if self._review and hypotheses:
+                self._review(text, hypotheses)
         return finished
 
-    def best_for(self, sources: Sequence[Tensor]) -> list[Hypothesis]:
+    def best_for(self, sources: Sequence[Tensor], texts: Sequence[str] = ()) -> list[Hypothesis]:
+        """`texts` are the whole documents, of which `sources` may be only the beginnings."""
         padded = torch.nn.utils.rnn.pad_sequence(list(sources), True, self.pad)
-        sample = {"net_input": {"src_tokens": padded.to(self._models.device)}}
+        sample = {"net_input": {"src_tokens": padded.to(self.models.device)}, "documents": texts}
         return [hypotheses[0] for hypotheses in self.generate(None, sample)]
 
     def finalize_hypos(
@@ -110,7 +121,7 @@ class CpmiGenerator(SequenceGenerator):
         )
 
     def _after_bos(self, prefix: Tensor | None, documents: int) -> Tensor:
-        bos = torch.full((documents, 1), self.tgt_dict.bos(), device=self._models.device)
+        bos = torch.full((documents, 1), self.tgt_dict.bos(), device=self.models.device)
         if prefix is None:
             return bos
         return prefix if torch.equal(prefix[:, :1], bos) else torch.cat([bos, prefix], dim=1)

@@ -12,7 +12,9 @@ from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE, ModelCard
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary, require_same
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.decoding.priors import LanguageModelPrior
+from cpmi_fairseq.decoding.penalties import Penalties
+from cpmi_fairseq.decoding.priors import LanguageModelPrior, Prior
+from cpmi_fairseq.decoding.spelling import Spelling
 from cpmi_fairseq.engine.choose import make_stepper
 from cpmi_fairseq.engine.stepper import Stepper
 
@@ -22,11 +24,10 @@ class Models:
     summarizers: Sequence[Stepper]
     dictionary: Dictionary
     card: ModelCard
-    prior: LanguageModelPrior | None = None
-
-    @property
-    def steppers(self) -> list[Stepper]:
-        return [*self.summarizers, *([self.prior.stepper] if self.prior else [])]
+    prior: Prior | None = None
+    penalties: Penalties | None = None
+    # The source side's spelling, which penalties and risks need where only tokens are given.
+    reads: Spelling | None = None
 
     @property
     def device(self) -> torch.device:
@@ -45,8 +46,13 @@ class Models:
     @property
     def max_summary_tokens(self) -> int:
         """Without markers."""
-        positions = min(stepper.max_target_tokens for stepper in self.steppers)
-        return positions - 1 - self.card.target_bos
+        limits = [stepper.max_target_tokens for stepper in self.summarizers]
+        if self.prior:
+            limits += [s.max_target_tokens - self.prior.prompt_tokens for s in self.prior.steppers]
+        return min(limits) - 1 - self.card.target_bos
+
+    def text_of(self, source: Tensor) -> str:
+        return self.reads.text(source.tolist()) if self.reads else ""
 
     def fit_source(self, source: Tensor) -> tuple[Tensor, bool]:
         """A source that ends in </s>, as the summarizer expects it, and whether it was cut."""
@@ -58,8 +64,10 @@ class Models:
         return torch.cat([source[: limit - 1], source[-1:]]), True
 
     def bytes_needed(self, source_tokens: int, beam: int, max_len: int) -> int:
-        logits = 3 * beam * len(self.dictionary) * 4
-        return logits + sum(s.bytes_needed(source_tokens, beam, max_len) for s in self.steppers)
+        needs = [each.bytes_needed(source_tokens, beam, max_len) for each in self.summarizers]
+        if self.prior:
+            needs += [each.bytes_needed(0, beam, max_len) for each in self.prior.steppers]
+        return sum(needs) + (3 + bool(self.penalties)) * beam * len(self.dictionary) * 4
 
 
 def load_prior(

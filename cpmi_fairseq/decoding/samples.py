@@ -31,6 +31,8 @@ def to_record(
     return Record(
         summary=tokenizer.decode(words) if tokenizer else " ".join(words),
         truncated=hypothesis["truncated"],
+        risk=hypothesis.get("risk"),
+        review=hypothesis.get("review"),
         tokens=[tokenizer.spell(symbol) for symbol in symbols] if tokenizer else symbols,
         **trace,
         **fields,

@@ -1,5 +1,6 @@
 """The per-token scores of given summaries."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -9,13 +10,26 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.decoding.fused import TRACE_FIELDS
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.objective import Objective
+from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.samples import Hypothesis, unpadded
 
 
-class CpmiScorer:
-    """Stands in for fairseq's SequenceScorer, and adds "trace" and "truncated" as the generator does."""
+@dataclass(frozen=True)
+class Passes:
+    """What the models make of one summary. Matrices are [tokens, vocabulary]."""
 
-    def __init__(self, models: Models, objective: Objective) -> None:
+    tokens: Tensor
+    truncated: bool
+    logits: list[Tensor]
+    prior: Tensor | None
+    penalty: Tensor | None
+
+
+class CpmiScorer:
+    """Stands in for fairseq's SequenceScorer, and adds to a hypothesis what the generator does."""
+
+    def __init__(self, models: Models, objective: Objective, review: Reviewer | None = None):
+        self._review = review
         self._models = models
         self._objective = objective
         self.pad = models.dictionary.pad()
@@ -32,7 +46,7 @@ class CpmiScorer:
         return [[self.score(*pair)] for pair in zip(sources, targets, strict=True)]
 
     @torch.no_grad()
-    def score(self, source: Tensor, target: Tensor) -> Hypothesis:
+    def passes(self, source: Tensor, target: Tensor, document: str = "") -> Passes:
         """Both end in </s>. A forced <s> is supplied here, and left out of the result."""
         models = self._models
         source, truncated = models.fit_source(source.to(models.device))
@@ -46,24 +60,40 @@ class CpmiScorer:
                 f"and the models take at most {models.max_summary_tokens:,}"
             )
         prefix = torch.cat([target.new_tensor(start), target[:-1]])
-        logits = [each.teacher_force(source, prefix)[-len(target) :] for each in models.summarizers]
-        prior = models.prior.teacher_force(source, prefix) if models.prior else logits[0][:0]
-        step = self._objective(logits, lambda rows: prior[rows])
+        rows = slice(-len(target), None)
+        return Passes(
+            target,
+            truncated,
+            [each.teacher_force(source, prefix)[rows] for each in models.summarizers],
+            models.prior.teacher_force(source, prefix)[rows] if models.prior else None,
+            models.penalties.teacher_force(document, prefix)[rows] if models.penalties else None,
+        )
 
-        positions = torch.arange(len(target), device=models.device)
+    @torch.no_grad()
+    def score(self, source: Tensor, target: Tensor, document: str | None = None) -> Hypothesis:
+        document = self._models.text_of(source) if document is None else document
+        passes = self.passes(source, target, document)
+        target = passes.tokens
+        prior = passes.logits[0][:0] if passes.prior is None else passes.prior
+        step = self._objective(passes.logits, lambda rows: prior[rows], passes.penalty)
+
+        positions = torch.arange(len(target), device=target.device)
         trace = dict(zip(TRACE_FIELDS, step.of_tokens(positions, target).T, strict=True))
         scores = step.scores()
         own_score = scores[positions, target]
-        if models.prior:
+        if passes.prior is not None:
             trace["lm_logprob"] = prior[positions, target]
         trace["normalized_score"] = own_score - scores.logsumexp(dim=1)
         trace["rank"] = 1 + (scores > own_score[:, None]).sum(dim=1)
-        return {
+        hypothesis = {
             "tokens": target,
             "score": own_score.mean(),
             "positional_scores": own_score,
             "attention": None,
             "alignment": None,
             "trace": trace,
-            "truncated": truncated,
+            "truncated": passes.truncated,
         }
+        if self._review:
+            self._review(document, [hypothesis])
+        return hypothesis

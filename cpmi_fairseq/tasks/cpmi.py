@@ -20,10 +20,7 @@ from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE
 from cpmi_fairseq.checkpoints.checkpoint import SkipRandomInit
 from cpmi_fairseq.checkpoints.locate import tokenizer_in
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.decoding.generator import CpmiGenerator
-from cpmi_fairseq.decoding.objective import Objective
 from cpmi_fairseq.decoding.samples import unpadded
-from cpmi_fairseq.decoding.scorer import CpmiScorer
 from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig
 from cpmi_fairseq.tasks.cpmi_run import CpmiRun
 
@@ -114,16 +111,15 @@ class CpmiTask(TranslationTask):
         if self._run is None:
             return super().build_generator(models, args, *rest, **kwargs)
         settings = self._run.settings
-        objective = Objective(settings.lambda_, settings.tau, getattr(args, "temperature", 1.0))
         with _one_line_errors():
-            loaded = self._run.load_models(models)
+            assembly = self._run.assemble(models)
             if getattr(args, "score_reference", False):
-                return CpmiScorer(loaded, objective)
+                return assembly.scorer(settings, getattr(args, "temperature", 1.0))
             # The stock method turns fairseq's flags into a search strategy and options.
             return super().build_generator(
                 models,
                 args,
-                seq_gen_cls=lambda _, __, **options: CpmiGenerator(loaded, objective, **options),
+                seq_gen_cls=lambda _, __, **options: assembly.generator(settings, **options),
                 prefix_allowed_tokens_fn=kwargs.get("prefix_allowed_tokens_fn"),
             )
 

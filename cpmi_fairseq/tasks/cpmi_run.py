@@ -12,30 +12,36 @@ from fairseq.dataclass.configs import GenerationConfig
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary, require_same
-from cpmi_fairseq.checkpoints.locate import locate_lm, tokenizer_in
+from cpmi_fairseq.checkpoints.locate import (
+    has_gpt2_symbols,
+    locate_lm,
+    locate_tokenizer,
+    tokenizer_in,
+)
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, SELF
 from cpmi_fairseq.data.results import json_line
-from cpmi_fairseq.data.tokenizer import load_tokenizer
+from cpmi_fairseq.data.tokenizer import Tokenizer, load_tokenizer
+from cpmi_fairseq.decoding.assembly import Assembly
 from cpmi_fairseq.decoding.models import Models, load_prior
 from cpmi_fairseq.decoding.samples import Hypothesis, to_record
+from cpmi_fairseq.decoding.spelling import Spelling
 from cpmi_fairseq.engine.choose import make_stepper, pick_device
-from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig, rule_settings
+from cpmi_fairseq.tasks.cpmi_flags import (
+    SEARCH_OPTIONS,
+    CpmiConfig,
+    apply_preset_to_search,
+    rule_settings,
+)
 
-# fairseq's generation options that change results, under the names that records use.
-_RECORDED_OPTIONS = {
-    "beam": "beam",
-    "min_len": "min_len",
-    "max_len": "max_len_b",
-    "no_repeat_ngram_size": "no_repeat_ngram_size",
-    "length_penalty": "lenpen",
-}
-_UNRECORDED_OPTIONS = {"lm_weight", "lm_path", "score_reference", *_RECORDED_OPTIONS.values()}
+_UNRECORDED_OPTIONS = {"lm_weight", "lm_path", "score_reference", *SEARCH_OPTIONS.values()}
 
 
 class CpmiRun:
     def __init__(self, cfg: CpmiConfig, root: Any, source: Dictionary, target: Dictionary) -> None:
         """`root` is the command's whole config. Everything that can be refused early is."""
         self._cfg, self._root, self._dictionary = cfg, root, target
+        self._source_dictionary = source
         generation = root.generation
         if generation.print_alignment:
             raise CpmiError("--print-alignment is not available with --task cpmi")
@@ -46,18 +52,19 @@ class CpmiRun:
         # Claimed, or fairseq-generate would load it too, and without checking its dictionary.
         self._lm_name, generation.lm_path = generation.lm_path, None
         self.settings = rule_settings(
-            cfg, generation.lm_weight, self._lm_name is not None, self.checkpoint.card
+            cfg, generation.lm_weight, self._lm_name, self.checkpoint.card
         )
+        apply_preset_to_search(cfg, generation)
         self._lm = None
-        if self._lm_name is not None and (self.settings.uses_lm or generation.score_reference):
+        scores_lm = generation.score_reference and self.settings.prior != SELF
+        if self._lm_name is not None and (self.settings.uses_lm or scores_lm):
             self._lm = locate_lm(self._lm_name, self.checkpoint, target)
         self._precision = "fp16" if root.common.fp16 else str(cfg.cpmi_precision)
         self._trace_path = self._start_trace()
-        kind = tokenizer_in(self.checkpoint) if self._trace_path else None
-        self._tokenizer = load_tokenizer(kind, self.checkpoint.folder) if kind else None
+        self._tokenizer = self._find_tokenizer()
         self._truncated = 0
 
-    def load_models(self, networks: list[Any]) -> Models:
+    def assemble(self, networks: list[Any]) -> Assembly:
         cfg, card = self._cfg, self.checkpoint.card
         pick_device(str(next(networks[0].parameters()).device), self._precision)
         tuned = not cfg.cpmi_plain_stepper
@@ -69,8 +76,11 @@ class CpmiRun:
         models = Models(
             steppers, self._dictionary, dataclasses.replace(card, max_source_tokens=limit)
         )
+        reads = Spelling(self._source_dictionary, self._tokenizer)
+        writes = Spelling(self._dictionary, self._tokenizer)
+        assembly = Assembly(models, reads, writes, self._precision)
         if self._lm is None:
-            return models
+            return assembly
         # Stock fairseq takes DATA/dict.txt for the language model's dictionary.
         by_convention = Path(utils.split_paths(cfg.data)[0]) / DICTIONARY_FILE
         fallback = by_convention if by_convention.is_file() else None
@@ -78,8 +88,8 @@ class CpmiRun:
             require_same(
                 self._dictionary, "the summarizer", load_dictionary(fallback), str(fallback)
             )
-        prior = load_prior(self._lm, models, self._precision, tuned, fallback)
-        return dataclasses.replace(models, prior=prior)
+        assembly.lm = load_prior(self._lm, models, self._precision, tuned, fallback)
+        return assembly
 
     def note(self, sample_id: int, best: Hypothesis) -> None:
         self._truncated += best["truncated"]
@@ -94,6 +104,16 @@ class CpmiRun:
         if self._truncated:
             print(f"cpmi: cut {self._truncated} of the sources to fit the model", file=sys.stderr)
 
+    def _find_tokenizer(self) -> Tokenizer | None:
+        """Only if something reads words, since finding one may mean a download."""
+        if self._trace_path is None and not self.settings.reads_words:
+            return None
+        if tokenizer_in(self.checkpoint) or (
+            self.settings.reads_words and has_gpt2_symbols(self._dictionary)
+        ):
+            return load_tokenizer(*locate_tokenizer(self.checkpoint, self._dictionary))
+        return None
+
     def _start_trace(self) -> Path | None:
         if self._cfg.cpmi_trace is None:
             return None
@@ -106,18 +126,17 @@ class CpmiRun:
         return path
 
     def _describe(self) -> dict[str, Any]:
-        generation, rule = self._root.generation, self.settings.to_json()
+        generation = self._root.generation
         description = {
             "command": "score" if generation.score_reference else "summarize",
             "model": self._root.common_eval.path,
             "model_fingerprint": "+".join(each.fingerprint for each in self._summarizers),
             **({"lm": self._lm_name, "lm_fingerprint": self._lm.fingerprint} if self._lm else {}),
             "precision": self._precision,
-            "lambda": rule["lambda"],
-            "tau": rule["tau"],
+            **self.settings.to_json(PRIOR, PENALTY, RISK),
         }
         if not generation.score_reference:
-            description.update({ours: generation[name] for ours, name in _RECORDED_OPTIONS.items()})
+            description.update({ours: generation[name] for ours, name in SEARCH_OPTIONS.items()})
         for option in dataclasses.fields(GenerationConfig):
             if option.name not in _UNRECORDED_OPTIONS and generation[option.name] != option.default:
                 description[option.name] = str(generation[option.name])

@@ -35,9 +35,20 @@ source "$CONFIG_DIR/config.sh"
 [[ ! $HOLD_OUT || -e $HOLD_OUT ]] || fail "HOLD_OUT=$HOLD_OUT: no such file"
 [[ $PRETRAINED_SUMMARIZER || ! $PRETRAINED_LM ]] ||
     fail "PRETRAINED_LM needs GPT-2's BPE, which comes with a PRETRAINED_SUMMARIZER"
-for name in HOLD_OUT PRETRAINED_SUMMARIZER PRETRAINED_LM; do
+for name in HOLD_OUT PRESET PRETRAINED_SUMMARIZER PRETRAINED_LM; do
     [[ ! -e ${!name} || ${!name} == /* ]] || printf -v "$name" %s "$PWD/${!name}"
 done
+
+write_settings() {
+    printf '{"format": "cpmi-settings", "version": 1, "lambda": %s, "tau": %s, "beam": %s,
+ "min_len": %s, "max_len": %s, "no_repeat_ngram_size": %s}\n' "$@" >settings.json
+}
+
+# The config's decoding settings, as a settings file.
+stage_settings() {
+    stage settings.json -- write_settings \
+        "$LAMBDA" "$TAU" "$BEAM" "$MIN_LEN" "$MAX_LEN" "$NO_REPEAT_NGRAM_SIZE"
+}
 
 # Commands then get short relative paths: fairseq would split WORK_DIR at a colon.
 cd "$WORK_DIR" || exit

@@ -4,9 +4,8 @@ The renormalised score depends on λ through the whole vocabulary, so both model
 are kept, at those tokens alone.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -16,8 +15,7 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.data.labels import LabelledText, TokenLabel, token_labels
-from cpmi_fairseq.decoding.objective import Objective, Step
-from cpmi_fairseq.decoding.scorer import CpmiScorer
+from cpmi_fairseq.decoding.objective import Objective
 from cpmi_fairseq.metrics.metric import Tally
 
 
@@ -52,31 +50,16 @@ class InitialTokens:
         self.entropies = [value for each in self._references for value in each.entropy.tolist()]
 
     def tallies(self, settings: Settings) -> list[Tally]:
-        objective = Objective(settings.lambda_, settings.tau)
+        objective = Objective.of(settings)
         return [reference.tally(objective) for reference in self._references]
 
 
-@dataclass(frozen=True)
-class _Recording(Objective):
-    steps: list[Step] = field(default_factory=list)
-
-    def __call__(self, logits: Sequence[Tensor], prior: Any) -> Step:
-        self.steps.append(super().__call__(logits, prior))
-        return self.steps[-1]
-
-
 def _read(summarizer: Summarizer, document: Document, labelled: LabelledText) -> _Reference:
-    # With every gate open, the step holds the LM's distribution at each token.
-    recording = _Recording(lambda_=1.0, tau=0.0)
-    summarizer._load_lm()
-    source = summarizer._encode(document.text, summarizer._source_dictionary)
-    target = summarizer._encode(document.summary or "", summarizer._models.dictionary)
-    try:
-        scored = CpmiScorer(summarizer._models, recording).score(source, target)
-    except CpmiError as error:
-        raise CpmiError(f"document {document.id}: {error}") from None
-    labels = token_labels(summarizer._record(scored).tokens[:-1], labelled)
+    tokens, passes = summarizer.distributions(document)
+    if passes.prior is None:
+        raise CpmiError("the paper's objective needs a language model")
+    labels = token_labels(tokens[:-1], labelled)
     rows = torch.tensor([label is TokenLabel.INITIAL for label in labels] + [False])
-    (step,) = recording.steps
-    parts = (scored["tokens"], step.entropy, step.logprobs, step.lm_logprobs)
-    return _Reference(*(part.cpu()[rows] for part in parts))
+    logprobs = passes.logits[0].cpu()[rows].log_softmax(dim=1)
+    entropy = torch.special.entr(logprobs.exp()).sum(dim=1)
+    return _Reference(passes.tokens.cpu()[rows], entropy, logprobs, passes.prior.cpu()[rows])

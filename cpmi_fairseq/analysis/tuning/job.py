@@ -56,7 +56,7 @@ class TuningJob:
     def run(self, summarizer: Summarizer, report: Callable[[Trial], None]) -> Tuning:
         start = summarizer.settings
         # This loads the language model, so that a wrong one shows before hours are spent.
-        models = summarizer.describe(Settings())
+        models = summarizer.describe(Settings(prior=start.prior))
         measures = self._measures()
 
         def run_trial(settings: Settings) -> Trial:
@@ -94,7 +94,7 @@ class TuningJob:
         self._write(
             tuning,
             {
-                **{name: models[name] for name in ("model", "lm", "precision")},
+                **{name: models.get(name) for name in ("model", "lm", "precision")},
                 "input": self.input_name,
                 "documents": len(self.documents),
                 "signatures": {metric.name: metric.signature for metric in measures.values()},

@@ -11,7 +11,7 @@ from cpmi_fairseq.analysis.tuning.objectives import Paper
 from cpmi_fairseq.analysis.tuning.space import Space
 from cpmi_fairseq.analysis.tuning.trial import Trial
 from cpmi_fairseq.analysis.tuning.tuner import Tuning
-from cpmi_fairseq.core.settings import SETTINGS_FORMAT
+from cpmi_fairseq.core.presets import SETTINGS_FORMAT
 from cpmi_fairseq.metrics.metric import Measure
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.metrics.statistics import Comparison, estimate, paired_bootstrap

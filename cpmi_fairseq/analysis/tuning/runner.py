@@ -54,5 +54,6 @@ class TrialRunner:
         # The fingerprints count, and the models' names do not.
         description = self.summarizer.describe(settings) | {"model": None, "lm": None}
         identity = digest(description, [vars(document) for document in self.documents])[:12]
-        label = f"lambda{settings.lambda_:g}-tau{settings.tau:g}" if settings.uses_lm else "beam"
+        rule = f"lambda{settings.lambda_:g}-tau{settings.tau:g}"
+        label = rule if settings.uses_prior else "beam"
         return self.folder / "results" / f"{label}-{identity}.jsonl"

@@ -8,7 +8,8 @@ from cpmi_fairseq.analysis.tuning.objectives import Objective
 from cpmi_fairseq.analysis.tuning.search import Point, grid, maximize
 from cpmi_fairseq.analysis.tuning.space import DEFAULT_TRIALS, Space
 from cpmi_fairseq.analysis.tuning.trial import Trial
-from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.core.presets import PRESETS
+from cpmi_fairseq.core.settings import PRIOR, Settings
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Tuning:
 
 
 def beam_search(settings: Settings) -> Settings:
-    return settings.updated({"lambda": 0.0})
+    return settings.updated({**PRESETS["beam"], "prior": settings.prior, "risk_model": "lookup"})
 
 
 def tune(
@@ -56,9 +57,9 @@ def tune(
 
     def merit(point: Point) -> float:
         settings = start.updated(point)
-        if not settings.uses_lm:
-            # Every such λ and τ is the same search.
-            settings = beam_search(settings).updated({"tau": start.tau})
+        if not settings.uses_prior:
+            # Every such prior is the same search.
+            settings = settings.updated(baseline.settings.to_json(PRIOR))
         if settings not in tried:
             tried[settings] = run_trial(settings)
         return objective.merit(tried[settings], baseline)

@@ -47,6 +47,8 @@ def normalize(text: str) -> str:
 
 
 def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
     letters = unicodedata.normalize("NFKD", text)
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 

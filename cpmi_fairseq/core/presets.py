@@ -1,0 +1,42 @@
+"""The named presets, and the settings file."""
+
+from pathlib import Path
+from typing import Any
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.formats import Format
+from cpmi_fairseq.core.settings import PENALTY, PRIOR, SELF, Settings
+
+SETTINGS_FORMAT = Format("cpmi-settings", 1)
+
+# A preset states the whole rule, whatever a model's own settings are.
+_PAPER = {**Settings().to_json(PRIOR, PENALTY), "rerank": 0}
+_CONTEXT_AWARE = {**_PAPER, "prior": SELF, "renormalize": True, "tau": 0.0}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "faithful": {**_PAPER, "lambda": 0.0, "name_penalty": 5.0},
+    "paper": _PAPER,
+    "paper-trans2s": {**_PAPER, "lambda": 0.1312, "tau": 3.5618},
+    "beam": {**_PAPER, "lambda": 0.0},
+    "pmi": {**_PAPER, "tau": 0.0},
+    "cad": {**_CONTEXT_AWARE, "lambda": 0.5},
+    "adacad": {**_CONTEXT_AWARE, "lambda": 0.3, "adaptive": True},
+    "domain-pmi": {**_PAPER, "keyword_tokens": 6},
+}
+
+
+def preset_changes(preset: str | Path | None) -> dict[str, Any]:
+    """The settings that a preset's name, or the path of a settings file, stands for."""
+    if preset is None:
+        return {}
+    if preset in PRESETS:
+        return dict(PRESETS[str(preset)])
+    if not Path(preset).is_file():
+        raise CpmiError(f"{preset}: neither a settings file nor a preset ({', '.join(PRESETS)})")
+    changes = SETTINGS_FORMAT.read(Path(preset))
+    changes.pop("notes", None)
+    try:
+        Settings().updated(changes)
+    except CpmiError as error:
+        raise CpmiError(f"{preset}: {error}") from None
+    return changes

@@ -1,0 +1,34 @@
+"""After the search: a risk for each summary, and a safer beam in place of a risky one."""
+
+import math
+from dataclasses import dataclass
+
+from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.decoding.samples import Hypothesis
+from cpmi_fairseq.decoding.spelling import Spelling
+from cpmi_fairseq.metrics.risk import Risk
+
+_DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    risk: Risk
+    spelling: Spelling
+    settings: Settings
+
+    def __call__(self, document: str, ranked: list[Hypothesis]) -> None:
+        """Put first the best beam that is not risky, or else the least risky of those tried.
+
+        It gets "risk" and, if a threshold is set, "review".
+        """
+        risks = []
+        for hypothesis in ranked[: 1 + self.settings.rerank]:
+            summary = self.spelling.text(hypothesis["tokens"].tolist())
+            risks.append(round(self.risk(document, summary), _DECIMALS))
+            if risks[-1] <= self.settings.rerank_above:
+                break
+        ranked.insert(0, ranked.pop(risks.index(min(risks))))
+        ranked[0]["risk"] = min(risks)
+        if self.settings.review_above < math.inf:
+            ranked[0]["review"] = min(risks) > self.settings.review_above

@@ -1,0 +1,66 @@
+"""How likely a summary is to say what its document does not: from 0 to 1, by one of four means."""
+
+from collections.abc import Callable
+from statistics import fmean
+
+import torch
+
+from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.metrics.detection import load_detector
+from cpmi_fairseq.metrics.detection.evidence import passages
+from cpmi_fairseq.metrics.detection.text import content_stems
+
+# (document, summary) -> risk
+Risk = Callable[[str, str], float]
+
+ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+_ENTAILMENT_PREMISE_TOKENS = 112
+
+
+def load_risk(name: str, precision: str, device: torch.device) -> Risk:
+    """Any name but lookup, entailment, detector and judge is that of a classifier."""
+    if name == "lookup":
+        return _share_of_new_words
+    if name == "entailment":
+        return _entailment(device)
+    if name == "detector":
+        return _detector(precision, device)
+    return _judge(name, precision, device)
+
+
+def _share_of_new_words(document: str, summary: str) -> float:
+    stems = content_stems(summary)
+    return len(stems - content_stems(document)) / max(len(stems), 1)
+
+
+def _entailment(device: torch.device) -> Risk:
+    """Made to be cheap: a few passages as the premise, and int8 on a CPU."""
+    from cpmi_fairseq.metrics.detection.entailment import Entailment
+
+    has_int8 = device.type == "cpu" and torch.backends.mkldnn.is_available()
+    model = Entailment(ENTAILMENT_MODEL, "int8" if has_int8 else "fp32", device)
+
+    def risk(document: str, summary: str) -> float:
+        size = _ENTAILMENT_PREMISE_TOKENS
+        support = (model.probability(document, words, size) for words in passages(summary))
+        return 1 - min(support, default=1.0)
+
+    return risk
+
+
+def _detector(precision: str, device: torch.device) -> Risk:
+    detector = load_detector(precision=precision, device=str(device))
+
+    def risk(document: str, summary: str) -> float:
+        (found,) = detector.detect([Document("", document, summary)])
+        return fmean(found.probability or [0.0])
+
+    return risk
+
+
+def _judge(name: str, precision: str, device: torch.device) -> Risk:
+    from cpmi_fairseq.metrics.judge import DEFAULT_JUDGE, Judge
+
+    name = DEFAULT_JUDGE if name == "judge" else name
+    judge = Judge.load(name, precision=precision, device=str(device))
+    return lambda document, summary: 1 - min(judge.consistency(document, summary), default=1.0)

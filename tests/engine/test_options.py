@@ -1,0 +1,203 @@
+"""The objective's options against their formulas, and the penalties against whole words."""
+
+import math
+
+import pytest
+import torch
+import transformers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cpmi_fairseq import Summarizer
+from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
+from cpmi_fairseq.core.presets import PRESETS
+from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, fields_in
+from cpmi_fairseq.data.results import read_results
+from cpmi_fairseq.data.tokenizer import load_tokenizer
+from cpmi_fairseq.decoding import assembly
+from cpmi_fairseq.decoding.keywords import keywords
+from cpmi_fairseq.decoding.objective import Objective
+from cpmi_fairseq.decoding.penalties import Penalties, TokenWords
+from cpmi_fairseq.decoding.spelling import Spelling
+from cpmi_fairseq.metrics.detection.names import unsupported_names
+from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig
+from tests.fairseq_tools import PLUGIN, run_here
+from tests.tiny_models import sentences
+
+DOCUMENTS = sentences(5, shortest=8)
+OPTIONS = {
+    "cad": {**PRESETS["cad"]},
+    "adacad": {**PRESETS["adacad"], "lambda": 0.05},
+    "keywords": {"keyword_tokens": 5, "tau": 2.5, "lambda": 0.4},
+    "own keywords": {"keyword_tokens": 5, "tau": 2.5, "prior": "self", "plausibility": 0.3},
+    "penalties": {"name_penalty": 0.3, "word_penalty": 0.2, "tau": 2.5},
+}
+
+
+@pytest.fixture(scope="module")
+def summarizer(tiny_pair):
+    return Summarizer.load(tiny_pair.model, tiny_pair.lm)
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_a_batch_equals_plain_decoding_alone_and_rescoring(tiny_pair, summarizer, name):
+    options = OPTIONS[name]
+    plain = Summarizer.load(tiny_pair.model, tiny_pair.lm, tuned=False, **options)
+    scorer = plain._assembly.scorer(plain.settings)
+    symbols = plain._models.dictionary.symbols
+    index_of = {plain._tokenizer.spell(s): i for i, s in enumerate(symbols)}
+    for record in summarizer.summarize(DOCUMENTS, **options):
+        assert record.tokens == plain.summarize([record.document])[0].tokens
+        source = plain._encode(record.document, plain._source_dictionary)
+        trace = scorer.score(source, torch.tensor([index_of[t] for t in record.tokens]))["trace"]
+        assert record.score == pytest.approx(trace["score"].tolist(), abs=1e-4)
+        assert record.score != pytest.approx(record.logprob, abs=1e-3)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("preset", ["cad", "adacad"])
+def test_context_aware_decoding_from_hugging_faces_logits(tiny_hf, summarizer, preset):
+    model = transformers.BartForConditionalGeneration.from_pretrained(tiny_hf.model)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_hf.model)
+    target = tokenizer(DOCUMENTS[1]).input_ids
+    prefix = torch.tensor([[2, *target[:-1]]])
+    p, r = (
+        model(tokenizer(text, return_tensors="pt").input_ids, decoder_input_ids=prefix)
+        .logits[0, 1:]
+        .softmax(dim=1)
+        for text in (DOCUMENTS[0], "")
+    )
+    entropy = lambda each: torch.special.entr(each).sum(dim=1, keepdim=True)  # noqa: E731
+    divergence = entropy((p + r) / 2) - (entropy(p) + entropy(r)) / 2
+    assert divergence.min() < 0.2 < divergence.max()
+    alpha = 0.2 if preset == "cad" else divergence.clamp(min=0.2)
+    expected = ((1 + alpha) * p.log() - alpha * r.log()).log_softmax(dim=1)
+    (record,) = summarizer.score(DOCUMENTS[:1], DOCUMENTS[1:2], **PRESETS[preset] | {"lambda": 0.2})
+    assert record.score == pytest.approx(expected[range(len(p)), target[1:]].tolist(), abs=1e-3)
+
+
+def test_self_needs_no_second_model(tiny_pair, summarizer):
+    alone = Summarizer.load(tiny_pair.model, "self", tau=2.5).summarize(DOCUMENTS)
+    assert alone[0].settings["prior"] == "self" and "lm" not in alone[0].settings
+    expected = summarizer.summarize(DOCUMENTS, prior="self", tau=2.5)
+    assert [record.score for record in alone] == [record.score for record in expected]
+
+
+def test_plausibility_keeps_a_large_weight_from_promoting_junk():
+    log_p = torch.tensor([[0.6, 0.3, 0.0999, 0.0001]]).log()
+    log_q = torch.tensor([[0.9, 0.01, 0.09, 1e-12]]).log()
+
+    def best(plausibility, penalty=None):
+        objective = Objective(1, 0, plausibility=plausibility)
+        return int(objective([log_p.clone()], lambda _: log_q.clone(), penalty).scores().argmax())
+
+    assert [best(0), best(0.1), best(0.6)] == [3, 1, 0]
+    assert best(0.6, torch.tensor([[5.0, 0, 0, 0]])) == 1
+
+
+@torch.no_grad()
+def test_the_lm_reads_the_keywords_before_the_summary(tiny_hf, tiny_pair, summarizer):
+    document, summary = "with the storm, a river and the river will close the storm river", "town"
+    tokenizer = load_tokenizer("gpt2", tiny_pair.model)
+    spelling = Spelling(load_dictionary(tiny_pair.model / "dict.txt"), tokenizer)
+    source = summarizer._encode(document, spelling.dictionary)
+    size = len(tokenizer.encode("a river storm")) - 1
+    assert spelling.text(keywords(source, spelling, size)) == "river storm"
+
+    model = transformers.GPT2LMHeadModel.from_pretrained(tiny_hf.lm)
+    encode = transformers.AutoTokenizer.from_pretrained(tiny_hf.lm).encode
+    prompt = [model.config.eos_token_id, *encode(" river storm\n")]
+    expected = model(torch.tensor([prompt])).logits[0, -1].log_softmax(0)[encode(summary)[0]]
+    (record,) = summarizer.score([document], [summary], keyword_tokens=size)
+    assert record.lm_logprob[0] == pytest.approx(float(expected), abs=1e-3)
+
+
+PIECES = ["Jo", "hn", "son", "Ann", "e", "1", "2", "000", ".", ",", "-", "'s", "met", "The"]
+LEADING = [*PIECES, *(f" {piece}" for piece in PIECES), " "]
+TRAILING = [*PIECES, *(f"{piece} " for piece in PIECES), " "]
+
+
+def penalties_along(document, pieces, surfaces=LEADING, word=0.0):
+    tokens = [surfaces.index(piece) for piece in [" ", *pieces, " "]]
+    penalties = Penalties(TokenWords(surfaces), 1.0, word)
+    rows = penalties.teacher_force(document, torch.tensor(tokens[:-1]))
+    return rows[range(len(rows)), tokens[1:]].tolist()
+
+
+@pytest.mark.parametrize(
+    ("document", "pieces", "expected"),
+    [
+        ("Johnson met", [" Jo", "hn", "son", "'s"], [0, 0, 0, 0, 0]),
+        ("Johnson met", [" Jo", "hn", " met"], [0, 0, 1, 0]),
+        ("John met a son", [" Jo", "hn", "son"], [0, 0, 1, 0]),
+        ("JOHN", ["The", " Ann", "e", "-", "Jo", "hn"], [0, 1, 1, 0, 0, 0, 0]),
+        ("1.2 and 2.1", [" 1", ".", "1"], [0, 0, 1, 0]),
+        ("1.2", [" 1", ".", "2", "."], [0, 0, 0, 0, 0]),
+        ("1.2", [" 1", "."], [0, 0, 1]),
+        ("1000", [" 1", ",", "000"], [0, 0, 0, 0]),
+    ],
+)
+def test_names_are_matched_as_whole_words(document, pieces, expected):
+    assert penalties_along(document, pieces) == expected
+
+
+@settings(max_examples=400)
+@given(st.data(), st.sampled_from([LEADING, TRAILING]))
+def test_a_summary_is_penalised_if_and_only_if_it_has_a_new_name(data, surfaces):
+    pieces = st.lists(st.sampled_from([each for each in surfaces if "The" not in each]), max_size=6)
+    source, extra = data.draw(pieces), data.draw(pieces)
+    summary = source[: data.draw(st.integers(0, 6))] + extra[: data.draw(st.integers(0, 2))]
+    document = "".join(source)
+    has_new_name = bool(unsupported_names(document, "".join(summary)))
+    assert any(penalties_along(document, summary, surfaces)) == has_new_name
+
+
+def test_the_word_penalty_spares_the_sources_words():
+    assert penalties_along("sons", [" son", " met", "e"], word=0.5) == [0, 0.5, 0, 0]
+
+
+@pytest.fixture
+def rated(monkeypatch, tiny_pair):
+    """Summarizes one document with the given risks for its beams, in order."""
+
+    def run(risks, **options):
+        seen = []
+
+        def risk(document, summary):
+            seen.append(summary)
+            return risks[len(seen) - 1]
+
+        monkeypatch.setattr(assembly, "load_risk", lambda name, **_: risk)
+        summarizer = Summarizer.load(tiny_pair.model, None, lambda_=0, beam=4, **options)
+        (record,) = summarizer.summarize(DOCUMENTS[:1])
+        return seen.index(record.summary), len(seen), record.risk, record.review
+
+    return run
+
+
+def test_reranking_is_spent_only_on_risky_summaries(rated):
+    assert rated([0.9, 0.1]) == (0, 1, 0.9, None)
+    assert rated([0.4, 0.1], rerank=3) == (0, 1, 0.4, None)
+    assert rated([0.9, 0.8, 0.3, 0.1], rerank=3, review_above=0.5) == (2, 3, 0.3, False)
+    assert rated([0.9, 0.6, 0.7, 0.1], rerank=2, review_above=0.5) == (1, 3, 0.6, True)
+
+
+def test_the_default_risk_is_the_share_of_new_content_words(summarizer):
+    (record,) = summarizer.score(["The river flooded."], ["A river floods the school."])
+    assert math.isclose(record.risk, 1 / 3, abs_tol=1e-4)
+
+
+def test_fairseq_has_every_option_and_gives_the_same_summaries(tiny_pair, summarizer, tmp_path):
+    assert all(hasattr(CpmiConfig, f"cpmi_{name}") for name in fields_in(PRIOR, PENALTY, RISK))
+    (tmp_path / "typed").write_text("\n".join(DOCUMENTS))
+    flags = "--bpe gpt2 --beam 3 --min-len 3 --max-len-b 12 --unkpen 100 --lm-path self"
+    flags += " --cpmi-preset cad --cpmi-name-penalty 2 --cpmi-rerank 2 --cpmi-review-above 0.5"
+    files = ("--input", tmp_path / "typed", "--cpmi-trace", tmp_path / "trace")
+    model = ("--path", tiny_pair.model / "model.pt")
+    run_here("interactive", tiny_pair.model, *PLUGIN, *model, *files, *flags.split())
+    options = {**PRESETS["cad"], "name_penalty": 2, "rerank": 2, "review_above": 0.5}
+    expected = summarizer.summarize(DOCUMENTS, **options)
+    traced = list(read_results(tmp_path / "trace"))
+    assert [(r.tokens, r.risk, r.review) for r in traced] == [
+        (r.tokens, r.risk, r.review) for r in expected
+    ]
