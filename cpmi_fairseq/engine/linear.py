@@ -45,6 +45,18 @@ def cpu_has(precision: str) -> bool:
     return True
 
 
+def without_int8(precision: str) -> str:
+    """The next fastest precision, for layers that int8 would spoil."""
+    if precision != "int8":
+        return precision
+    return "bf16" if cpu_has("bf16") else "fp32"
+
+
+def attention_dtype(precision: str) -> torch.dtype:
+    """Attention is bound by memory, so int8 halves its inputs where the CPU has bfloat16."""
+    return DTYPES[without_int8(precision)]
+
+
 def make_linear(
     weight: Tensor, bias: Tensor | None, precision: str, activation: str | None = None
 ) -> Linear:

@@ -11,7 +11,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from cpmi_fairseq.engine.batching import batches
 from cpmi_fairseq.engine.layers import Stack
-from cpmi_fairseq.engine.linear import DTYPES, Linear, cpu_has, make_linear
+from cpmi_fairseq.engine.linear import DTYPES, Linear, attention_dtype, make_linear, without_int8
 from cpmi_fairseq.engine.prefix_cache import PrefixCache
 from cpmi_fairseq.engine.source_memory import KeysValues, PaddedSources, UnpaddedSources
 
@@ -34,9 +34,7 @@ class TunedStepper:
         # While this is a dict, encoder outputs are kept in it and reused.
         self.remembered: dict[bytes, Tensor] | None = None
         self._dtype = DTYPES[precision]
-        # Attention is bound by memory, so int8 halves its caches where the CPU has bfloat16.
-        halved = precision == "int8" and cpu_has("bf16")
-        self._cache_like = embeddings.new_empty(0, dtype=torch.bfloat16 if halved else self._dtype)
+        self._cache_like = embeddings.new_empty(0, dtype=attention_dtype(precision))
         self._decoder = Stack(decoder, precision, embeddings)
         self._project = _output_projection(decoder, precision, is_lm=encoder is None)
         self._encoder = None
@@ -120,9 +118,9 @@ class TunedStepper:
 
 def _output_projection(decoder: Any, precision: str, is_lm: bool) -> Linear:
     weight = decoder.output_projection.weight.detach()
-    if precision == "int8" and is_lm:
+    if is_lm:
         # GPT-2's last hidden state has a few huge values, which leave int8 no room for the rest.
-        precision = "bf16" if cpu_has("bf16") else "fp32"
+        precision = without_int8(precision)
     if precision != "fp32":
         # The softmax ignores a shift, and logits near zero survive rounding better.
         weight = weight - weight.mean(dim=0)

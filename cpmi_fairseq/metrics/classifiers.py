@@ -1,7 +1,7 @@
 """Opening the classifiers that judge summaries, at a chosen precision."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import torch
@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from cpmi_fairseq.checkpoints.convert import hub
 from cpmi_fairseq.core.errors import CpmiError, first_line
-from cpmi_fairseq.engine.linear import DTYPES, make_linear
+from cpmi_fairseq.engine.linear import DTYPES, make_linear, without_int8
+from cpmi_fairseq.metrics.detection.deberta import Deberta, is_deberta_v3
 
 # Longer inputs cost more a token, and these classifiers were not trained on them.
 _MOST_TOKENS = 512
@@ -51,9 +52,21 @@ def find_label(labels: Mapping[int, str], wanted: Collection[str]) -> int | None
     return found[0] if len(found) == 1 else None
 
 
+def sequence_logits(model: Any, precision: str, device: torch.device) -> Callable[[Any], Tensor]:
+    """From one tokenized pair to the classifier's logits, as fast as this model allows."""
+    if not is_deberta_v3(model):
+        accelerate(model, precision, device)
+        return lambda inputs: model(**inputs.to(device)).logits[0].float()
+    encoder = Deberta(model.to(device), precision)
+    head = nn.Sequential(model.pooler, model.classifier)
+    return lambda inputs: head(encoder.hidden_states(inputs.input_ids[0].to(device))[-1:])[0]
+
+
 def accelerate(model: nn.Module, precision: str, device: torch.device) -> None:
     """Move the model, and run its linear layers on packed weights."""
     model.to(device)
+    if "deberta" in type(model).__name__.lower():
+        precision = without_int8(precision)
     for module in model.modules():
         if isinstance(module, nn.Linear) and module.out_features >= _LEAST_PACKED_OUTPUTS:
             _pack(module, precision)

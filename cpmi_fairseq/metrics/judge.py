@@ -1,11 +1,12 @@
 """Sentence-level consistency, judged by any Hugging Face sequence classifier."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import torch
 import transformers
+from torch import Tensor
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.data.sentences import split_sentences
@@ -27,14 +28,20 @@ class Judge:
     """A summary sentence is as consistent as the window of the source that supports it best."""
 
     def __init__(
-        self, model: Any, tokenizer: Any, label: int, summary_first: bool, signature: str
+        self,
+        logits: Callable[[Any], Tensor],
+        tokenizer: Any,
+        max_tokens: int,
+        label: int,
+        summary_first: bool,
+        signature: str,
     ) -> None:
         self.signature = signature
-        self._model = model
+        self._logits = logits
         self._tokenizer = tokenizer
         self._label = label
         self._summary_first = summary_first
-        self._max_tokens = classifiers.max_tokens(model, tokenizer)
+        self._max_tokens = max_tokens
         self._count_tokens = partial(classifiers.count_tokens, tokenizer)
 
     @classmethod
@@ -57,13 +64,14 @@ class Judge:
             name, transformers.AutoModelForSequenceClassification
         )
         index = _consistent_label(name, model.config.id2label, label)
-        classifiers.accelerate(model, precision, where)
+        window = classifiers.max_tokens(model, tokenizer)
         signature = (
             f"judge:{name}|label:{model.config.id2label[index]}"
             f"|first:{'summary' if summary_first else 'source'}"
-            f"|window:{classifiers.max_tokens(model, tokenizer)}|precision:{precision}"
+            f"|window:{window}|precision:{precision}"
         )
-        return cls(model, tokenizer, index, summary_first, signature)
+        logits = classifiers.sequence_logits(model, precision, where)
+        return cls(logits, tokenizer, window, index, summary_first, signature)
 
     def consistency(self, document: str, summary: str) -> list[float]:
         """One probability for each sentence of `summary`."""
@@ -98,7 +106,7 @@ class Judge:
         inputs = self._tokenizer(
             [first], [second], truncation=True, max_length=self._max_tokens, return_tensors="pt"
         )
-        logits = self._model(**inputs.to(self._model.device)).logits[0].float()
+        logits = self._logits(inputs)
         return float(logits.sigmoid() if len(logits) == 1 else logits.softmax(0)[self._label])
 
 

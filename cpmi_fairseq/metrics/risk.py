@@ -6,6 +6,7 @@ from statistics import fmean
 import torch
 
 from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.engine.linear import cpu_has
 from cpmi_fairseq.metrics.detection import load_detector
 from cpmi_fairseq.metrics.detection.evidence import passages
 from cpmi_fairseq.metrics.detection.text import content_stems
@@ -13,8 +14,8 @@ from cpmi_fairseq.metrics.detection.text import content_stems
 # (document, summary) -> risk
 Risk = Callable[[str, str], float]
 
-ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-_ENTAILMENT_PREMISE_TOKENS = 112
+ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+_ENTAILMENT_PREMISE_TOKENS = 224
 
 
 def load_risk(name: str, precision: str, device: torch.device) -> Risk:
@@ -34,11 +35,11 @@ def _share_of_new_words(document: str, summary: str) -> float:
 
 
 def _entailment(device: torch.device) -> Risk:
-    """Made to be cheap: a few passages as the premise, and int8 on a CPU."""
+    """Made to be cheap: a small model, a few passages as the premise, and bf16 if a CPU has it."""
     from cpmi_fairseq.metrics.detection.entailment import Entailment
 
-    has_int8 = device.type == "cpu" and torch.backends.mkldnn.is_available()
-    model = Entailment(ENTAILMENT_MODEL, "int8" if has_int8 else "fp32", device)
+    is_fast = device.type == "cpu" and cpu_has("bf16")
+    model = Entailment(ENTAILMENT_MODEL, "bf16" if is_fast else "fp32", device)
 
     def risk(document: str, summary: str) -> float:
         size = _ENTAILMENT_PREMISE_TOKENS

@@ -52,6 +52,13 @@ def test_the_order_can_be_turned_round(factcc):
     assert Judge.load(factcc).consistency(SOURCE, CLAIM) != pytest.approx([turned], abs=1e-3)
 
 
+def test_debertas_own_path_gives_hugging_faces_probability(tiny_nli):
+    judge = Judge.load(str(tiny_nli), label=0)
+    expected = plain_logits(tiny_nli, "the river will close.", "the school said.").softmax(0)[0]
+    found = judge.consistency("the river will close.", "the school said.")
+    assert found == pytest.approx([float(expected)], abs=1e-4)
+
+
 def test_a_single_output_is_a_logit(save_bert):
     folder = save_bert(["LABEL_0"])
     expected = float(plain_logits(folder, SOURCE, CLAIM).sigmoid())

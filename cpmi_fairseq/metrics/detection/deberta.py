@@ -11,7 +11,7 @@ from torch import Tensor
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.engine.linear import DTYPES, make_linear
+from cpmi_fairseq.engine.linear import DTYPES, make_linear, without_int8
 
 _V3_SETTINGS = {
     "model_type": "deberta-v2",
@@ -21,12 +21,22 @@ _V3_SETTINGS = {
 }
 
 
+def is_deberta_v3(model: Any) -> bool:
+    config = model.config
+    return (
+        all(getattr(config, key, None) == value for key, value in _V3_SETTINGS.items())
+        and set(config.pos_att_type) == {"c2p", "p2c"}
+        and not config.type_vocab_size
+        and not model.deberta.encoder.conv
+    )
+
+
 class Deberta:
     def __init__(self, model: Any, precision: str) -> None:
-        config = model.config
-        is_v3 = all(getattr(config, key, None) == value for key, value in _V3_SETTINGS.items())
-        if not is_v3 or set(config.pos_att_type) != {"c2p", "p2c"} or model.deberta.encoder.conv:
+        if not is_deberta_v3(model):
             raise CpmiError(f"{model.name_or_path}: not a DeBERTa-v3 model")
+        # Its activations have outliers: in int8, a probability of 0.41 became 0.81.
+        precision = without_int8(precision)
         encoder = model.deberta.encoder
         relative = encoder.get_rel_embedding()
         self._embeddings = model.deberta.embeddings
@@ -72,7 +82,7 @@ class _Layer:
         queries, keys, values = map(self._split, self._qkv(x.to(self._dtype)).chunk(3, dim=1))
         to_position = _by_pair(queries @ self._position_keys[:, positions.flip(0)].mT)
         from_position = _by_pair(keys @ self._position_queries[:, positions].mT).mT
-        scores = torch.baddbmm(to_position + from_position, queries, keys.mT, alpha=self._scale)
+        scores = (to_position + from_position).baddbmm_(queries, keys.mT, alpha=self._scale)
         attended = (scores.softmax(-1) @ values).transpose(0, 1).flatten(1)
         x = self._norms[0](x + self._merge(attended))
         return self._norms[1](x + self._narrow(self._widen(x.to(self._dtype))))
