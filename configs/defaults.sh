@@ -29,5 +29,5 @@ GENERATE_FLAGS=()
 # The test set is decoded in this many pieces; an interruption loses one at most.
 GENERATE_SHARDS=1
 
-# Flags for `cpmi evaluate`.
-EVALUATE_FLAGS=(--metrics rouge)
+# Flags for `cpmi evaluate`. With none it gives every metric, and so runs three large models.
+EVALUATE_FLAGS=()

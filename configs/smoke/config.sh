@@ -31,3 +31,4 @@ LM_FLAGS=(
 LAMBDA=0.1312
 TAU=1.0
 MAX_LEN=40
+EVALUATE_FLAGS=(--metrics "rouge,names,copying,length,gated")

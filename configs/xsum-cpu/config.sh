@@ -39,3 +39,6 @@ MAX_LEN=60
 NO_REPEAT_NGRAM_SIZE=3
 GENERATE_FLAGS=(--batch-size 32)
 GENERATE_SHARDS=3
+
+# A judge that costs a third of the default's time.
+EVALUATE_FLAGS=(--judge MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli)
