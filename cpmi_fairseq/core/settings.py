@@ -108,7 +108,8 @@ class Settings:
     @property
     def reads_words(self) -> bool:
         """Whether decoding depends on what the tokens spell."""
-        return any((self.keyword_tokens, self.name_penalty, self.word_penalty, self.rerank))
+        options = (self.keyword_tokens, self.name_penalty, self.word_penalty, self.rerank)
+        return any(options) or self.risk_model != "lookup"
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with `changes`, whose keys are field names or those of `to_json`.

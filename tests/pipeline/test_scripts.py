@@ -57,6 +57,7 @@ def test_the_smoke_pipeline_from_raw_text_to_cpmi_summaries(corpus, pairs, tmp_p
     # Two processes, through fairseq's torch.distributed.
     launcher = "torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node 2 --no-python"
     flags = "--cpu --distributed-world-size 2 --distributed-backend gloo --max-update 4"
+    flags += " --ddp-backend legacy_ddp"
     done = script(
         "train.sh", SMOKE, corpus, work, "summarizer", LAUNCHER=launcher, TRAIN_FLAGS=flags
     )

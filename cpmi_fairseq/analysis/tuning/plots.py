@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +21,7 @@ from cpmi_fairseq.metrics.statistics import estimate
 
 _PIXELS = 300
 _MARGIN = 0.07
-_BEST = {"marker": "*", "s": 260, "color": "#f0e442", "edgecolors": "black", "zorder": 4}
+_BEST: dict[str, Any] = {"marker": "*", "s": 260, "color": "#f0e442", "edgecolors": "black", "zorder": 4}
 
 
 def save(figure: Figure, path: Path) -> None:
@@ -146,8 +147,9 @@ def _mark(axes: Axes, tuning: Tuning, trials: Sequence[Trial]) -> None:
     floor = tuning.objective.rouge_floor(tuning.baseline)
     too_low = [trial for trial in trials if floor is not None and trial.mean(ROUGE_L) < floor]
     allowed = [trial for trial in trials if trial not in too_low]
-    outline = {"color": "black", "edgecolors": "white", "linewidths": 0.6}
-    axes.scatter(*_coordinates(allowed), s=22, **outline, label="Trial")
+    outline: dict[str, Any] = {"color": "black", "edgecolors": "white", "linewidths": 0.6}
+    lambdas, taus = _coordinates(allowed)
+    axes.scatter(lambdas, taus, s=22, **outline, label="Trial")
     if too_low:
         axes.scatter(*_coordinates(too_low), marker="X", **outline, label="Loses too much ROUGE-L")
     if tuning.best in trials:
