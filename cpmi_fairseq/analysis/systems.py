@@ -143,8 +143,8 @@ def _distinct_names(paths: Sequence[Path]) -> list[str]:
 
 def _read_records(path: Path) -> Iterator[Record]:
     if path.suffix.lower() in _SUMMARY_A_LINE:
-        for index, line in enumerate(DocumentFile(path, "lines")):
-            yield Record(line.id, line.text, index=index)
+        for index, summary in enumerate(DocumentFile(path, "lines")):
+            yield Record(summary.id, summary.text, index=index)
         return
     lines = enumerate(read_lines(path, path), start=1)
     rows = ((f"{path}, line {number}", line) for number, line in lines if line.strip())

@@ -116,7 +116,7 @@ class Settings:
 
         None leaves a setting as it is. An inherited length limit gives way to a new one.
         """
-        values = {}
+        values: dict[str, Any] = {}
         for key, value in changes.items():
             if key.rstrip("_") not in FIELDS:
                 raise CpmiError(f"unknown setting {key!r}; the settings are {', '.join(FIELDS)}")

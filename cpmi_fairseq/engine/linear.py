@@ -23,8 +23,8 @@ _FUSED["gelu_accurate"] = ("gelu", "tanh")
 _ACTIVATIONS: dict[str | None, Linear] = {
     None: lambda x: x,
     "relu": torch.relu_,
-    "gelu": torch._C._nn.gelu_,
-    "gelu_accurate": lambda x: torch._C._nn.gelu_(x, approximate="tanh"),
+    "gelu": torch.ops.aten.gelu_,
+    "gelu_accurate": lambda x: torch.ops.aten.gelu_(x, approximate="tanh"),
 }
 _TYPICAL_ROWS = 128
 _INT8_MAX, _UINT8_ZERO = 127, 128

@@ -21,7 +21,13 @@ from cpmi_fairseq.metrics.statistics import estimate
 
 _PIXELS = 300
 _MARGIN = 0.07
-_BEST: dict[str, Any] = {"marker": "*", "s": 260, "color": "#f0e442", "edgecolors": "black", "zorder": 4}
+_BEST: dict[str, Any] = {
+    "marker": "*",
+    "s": 260,
+    "color": "#f0e442",
+    "edgecolors": "black",
+    "zorder": 4,
+}
 
 
 def save(figure: Figure, path: Path) -> None:

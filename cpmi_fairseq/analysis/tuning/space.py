@@ -1,6 +1,5 @@
 """The search space: for each setting to tune, a range or a list of values."""
 
-import dataclasses
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.core.settings import FIELDS, Settings
 
 
 @dataclass(frozen=True)
@@ -58,6 +57,8 @@ Space = Mapping[str, Dimension]
 DEFAULT_LAMBDA = Range(0.01, 0.5)
 DEFAULT_TRIALS = 30
 
+_READERS: dict[type, Any] = {int: int, float: float, str: str.strip, bool: json.loads}
+
 
 def rounded(value: float) -> float:
     """Short enough to read in a table and to type again."""
@@ -96,10 +97,9 @@ def parse_dimension(text: str) -> tuple[str, Dimension]:
 
 def _value(name: str, spelt: str, text: str) -> Any:
     """The value, of the setting's own type and checked by its own rules."""
-    kinds = {field.name.rstrip("_"): field.type for field in dataclasses.fields(Settings)}
-    if name not in kinds:
-        raise CpmiError(f"{text}: expected NAME=VALUES, with NAME one of {', '.join(kinds)}")
-    read = {int: int, float: float, str: str.strip}.get(kinds[name], json.loads)
+    if name not in FIELDS:
+        raise CpmiError(f"{text}: expected NAME=VALUES, with NAME one of {', '.join(FIELDS)}")
+    read = _READERS[FIELDS[name].type]
     try:
         value = read(spelt)
     except ValueError:
