@@ -6,6 +6,7 @@ other heavy libraries inside `run`, so that --help and usage errors answer at on
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -54,6 +55,8 @@ def _fail(message: str) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Results are UTF-8 in any locale.
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         args.run(args)

@@ -162,6 +162,12 @@ def test_no_network_and_no_cached_model(write_jsonl, tmp_path):
     assert "facebook/bart-larg: no such file, folder or cached model" in done.stderr
 
 
+def test_results_are_utf8_in_any_locale(run_cpmi, models, write_jsonl, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="ascii"))
+    assert run_cpmi("score", write_jsonl([{"text": "a", "summary": "café"}]), *models).code == 0
+    assert json.loads(sys.stdout.buffer.getvalue())["summary"] == "café"
+
+
 def test_help_does_not_import_torch():
     program = """
 import contextlib, sys
