@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import detector_data as data
 import numpy as np
+from detector_swaps import swapped
 
 from cpmi_fairseq.metrics.detection.fitting import mcc
 from cpmi_fairseq.metrics.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
@@ -104,12 +105,18 @@ def main() -> None:
     print_row("All", examples, doubts, coefficients.threshold)
     print_row("Word not in the source", examples, columns["missing_word"], 0.5)
 
+    swaps = swapped(examples)
+    swap_doubts = coefficients.probabilities(cache.columns(swaps))
+    caught = (swap_doubts >= coefficients.threshold)[data.labels_of(swaps)]
+    print(f"\n{caught.sum()} of {len(swaps)} swapped names flagged")
+
     print("\n| Names and numbers in | Words | Detector | Look-up | Difference |")
     references = [example.as_written() for example in examples if example.system == "Gold"]
     print_names(
         "cased references", references, coefficients.probabilities(cache.columns(references))
     )
     print_names("all summaries, recased", recased(examples), doubts)
+    print_names("copied sentences with a swap", swaps, swap_doubts)
 
 
 if __name__ == "__main__":

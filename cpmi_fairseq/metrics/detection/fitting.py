@@ -5,7 +5,7 @@ import numpy as np
 from cpmi_fairseq.metrics.detection.features import Columns
 from cpmi_fairseq.metrics.detection.logistic import Coefficients, sigmoid
 
-FEATURE_COUNT = 12
+FEATURE_COUNT = 16
 _RIDGE = 30.0
 _NEWTON_STEPS = 8
 # Keeps a near-copy of a chosen feature from winning on what little is left of it.
@@ -27,10 +27,14 @@ def fit(
     weights = solution[1:] / spread[chosen]
     return Coefficients(
         model,
-        float(max(_THRESHOLDS, key=lambda threshold: mcc(fitted >= threshold, labels))),
+        best_threshold(fitted, labels),
         round(float(solution[0] - weights @ mean[chosen]), 4),
         {names[index]: round(float(w), 4) for index, w in zip(chosen, weights, strict=True)},
     )
+
+
+def best_threshold(probabilities: np.ndarray, labels: np.ndarray) -> float:
+    return float(max(_THRESHOLDS, key=lambda threshold: mcc(probabilities >= threshold, labels)))
 
 
 def mcc(flagged: np.ndarray, labels: np.ndarray) -> float:
