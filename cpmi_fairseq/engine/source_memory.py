@@ -8,28 +8,30 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
+from cpmi_fairseq.engine.cpu_attention import attend_to_source
 from cpmi_fairseq.engine.prefix_cache import Nodes
 
-# For each document and layer: [keys and values, head, source token, head width]
-KeysValues = list[list[Tensor]]
+# For each document and layer: keys [head, head width, token], values [head, token, head width]
+KeysValues = list[list[tuple[Tensor, Tensor]]]
 
 
 class UnpaddedSources:
     """One attention call a document. On a CPU, reading padding costs more than the calls."""
 
     def __init__(self, documents: KeysValues) -> None:
-        self._documents = [[(both[:1], both[1:]) for both in layers] for layers in documents]
+        self._documents = documents
 
     def attend(self, nodes: Nodes, layer: int, queries: Tensor) -> Tensor:
         example = self._documents[0][layer][0]
-        by_head = queries.view(1, len(queries), example.size(1), -1).to(example.dtype)
-        parts = by_head.transpose(1, 2).split(nodes.per_document, dim=2)
+        heads, head_width, _ = example.shape
+        by_head = (queries * head_width**-0.5).to(example.dtype).view(len(queries), heads, -1)
+        parts = by_head.transpose(0, 1).split(nodes.per_document, dim=1)
         attended = [
-            scaled_dot_product_attention(part, *document[layer]).transpose(1, 2)
+            attend_to_source(part, *document[layer]).transpose(0, 1)
             for part, document in zip(parts, self._documents, strict=True)
-            if part.size(2)
+            if part.size(1)
         ]
-        return torch.cat(attended, dim=1).view(len(queries), -1)
+        return torch.cat(attended).view(len(queries), -1)
 
     def keep(self, documents: Sequence[int]) -> None:
         self._documents = [self._documents[document] for document in documents]
@@ -41,12 +43,12 @@ class PaddedSources:
     def __init__(self, documents: KeysValues) -> None:
         # Each is [keys and values, document, head, source token, head width].
         self._layers = [
-            pad_sequence([both.permute(2, 0, 1, 3) for both in layer])
+            pad_sequence([torch.stack([k.mT, v]).permute(2, 0, 1, 3) for k, v in layer])
             .permute(2, 1, 3, 0, 4)
             .contiguous()
             for layer in zip(*documents, strict=True)
         ]
-        visible = [layers[0].new_zeros(layers[0].size(2)) for layers in documents]
+        visible = [keys.new_zeros(keys.size(2)) for (keys, _), *_ in documents]
         self._mask = pad_sequence(visible, batch_first=True, padding_value=-math.inf)[:, None, None]
 
     def attend(self, nodes: Nodes, layer: int, queries: Tensor) -> Tensor:

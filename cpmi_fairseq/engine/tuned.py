@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
 from cpmi_fairseq.engine.batching import batches
+from cpmi_fairseq.engine.cpu_attention import attend_to_itself
 from cpmi_fairseq.engine.layers import Stack
 from cpmi_fairseq.engine.linear import DTYPES, Linear, attention_dtype, make_linear, without_int8
 from cpmi_fairseq.engine.prefix_cache import PrefixCache
@@ -74,9 +74,14 @@ class TunedStepper:
                     len(joined), 2, self._decoder.heads, -1
                 )
                 parts = both.permute(1, 2, 0, 3).split(lengths, dim=2)
-                by_layer.append([self._cache_like.new_empty(p.shape).copy_(p) for p in parts])
+                by_layer.append(
+                    [(self._cached(keys.mT), self._cached(values)) for keys, values in parts]
+                )
             documents.extend(map(list, zip(*by_layer, strict=True)))
         return documents
+
+    def _cached(self, tensor: Tensor) -> Tensor:
+        return self._cache_like.new_empty(tensor.shape).copy_(tensor)
 
     def _encoded(self, encoder: Stack, sources: Sequence[Tensor]) -> Iterator[Tensor]:
         known = {} if self.remembered is None else self.remembered
@@ -99,14 +104,12 @@ class TunedStepper:
         lengths = [len(source) for source in sources]
 
         def attend(_: int, projected: Tensor) -> Tensor:
-            parts = projected.view(1, len(projected), 3, encoder.heads, -1).to(
-                self._cache_like.dtype
-            )
+            parts = projected.to(self._cache_like.dtype).view(len(projected), 3, encoder.heads, -1)
             attended = [
-                scaled_dot_product_attention(*part.permute(2, 0, 3, 1, 4)).transpose(1, 2)
-                for part in parts.split(lengths, dim=1)
+                attend_to_itself(*part.permute(1, 2, 0, 3)).transpose(0, 1)
+                for part in parts.split(lengths)
             ]
-            return torch.cat(attended, dim=1).view(len(projected), -1)
+            return torch.cat(attended).view(len(projected), -1)
 
         positions = torch.cat([torch.arange(length, device=self.device) for length in lengths])
         return encoder(torch.cat(sources), positions, attend).split(lengths)

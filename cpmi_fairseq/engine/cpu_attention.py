@@ -1,0 +1,43 @@
+"""Attention on a CPU, where torch's fused kernel is slow for few queries and for bfloat16."""
+
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+# Beyond this, matrix products win again.
+_FEW_QUERIES = 16
+
+
+def attend_to_itself(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """All are [head, token, head width]."""
+    if not queries.is_cpu or queries.dtype == torch.float32:
+        parts = (part[None].contiguous() for part in (queries, keys, values))
+        return scaled_dot_product_attention(*parts)[0]
+    # A head at a time, so that its scores stay in the cache.
+    heads = zip(queries * queries.size(2) ** -0.5, keys, values, strict=True)
+    return torch.stack([(q @ k.T).softmax(dim=1) @ v for q, k, v in heads])
+
+
+def attend_to_source(scaled_queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """Keys are [head, head width, token]; the rest is as above. Keys and values are contiguous."""
+    few = scaled_queries.size(1) <= _FEW_QUERIES and keys.dtype == torch.float32
+    multiply = _as_weighted_sums if few else torch.bmm
+    return multiply(multiply(scaled_queries, keys).softmax(dim=2), values)
+
+
+def _as_weighted_sums(weights: Tensor, rows: Tensor) -> Tensor:
+    """torch.bmm through the embedding-bag kernel, which streams `rows` instead of repacking it."""
+    heads, sums, length = weights.shape
+    indices, offsets = _bags(heads, sums, length)
+    table, weights = rows.view(heads * length, -1), weights.flatten()
+    summed = torch.embedding_bag(table, indices, offsets, False, 0, False, weights, True)[0]
+    return summed.view(heads, sums, -1)
+
+
+@lru_cache(maxsize=128)
+def _bags(heads: int, sums: int, length: int) -> tuple[Tensor, Tensor]:
+    rows = torch.arange(heads * length, dtype=torch.int32).view(heads, 1, length)
+    offsets = torch.arange(heads * sums + 1, dtype=torch.int32) * length
+    return rows.expand(-1, sums, -1).flatten(), offsets
