@@ -56,17 +56,11 @@ def rows(model: str, lm: str, small: str, small_lm: str) -> list[Row]:
         Row("CTranslate2 float32, no LM", partial(ctranslate, "float32"), (8, 16)),
         Row("CTranslate2 int8, no LM", partial(ctranslate, "int8"), (4, 8, 16)),
         Row("CPMI, fp32", ours, articles=SUBSET),
-        Row("fairseq with --lm-path", partial(engines.fairseq, model, lm), (2, 4), SUBSET),
+        Row("fairseq with --lm-path", partial(engines.fairseq, model, lm), (1, 4), SUBSET),
         Row("fairseq, no LM", partial(engines.fairseq, model, None), (2, 4), SUBSET),
         Row("Hugging Face, no LM", partial(engines.hugging_face, DEFAULT_MODEL), (2, 4), SUBSET),
         Row("tranS2S size: τ = 0", partial(ours_small, tau=0), articles=SUBSET),
         Row("tranS2S size: λ = 0", partial(ours_small, lambda_=0), articles=SUBSET),
-        Row(
-            "tranS2S size: fairseq with --lm-path",
-            partial(engines.fairseq, small, small_lm),
-            (4,),
-            SUBSET,
-        ),
     ]
 
 

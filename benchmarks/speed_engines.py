@@ -44,13 +44,13 @@ def fairseq(model: str, lm: str | None) -> Decode:
     from fairseq import checkpoint_utils
     from fairseq.data import Dictionary, data_utils
     from fairseq.sequence_generator import SequenceGenerator
-    from fairseq.tasks.translation import TranslationTask
+    from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
     from cpmi_fairseq.checkpoints.card import ModelCard
     from cpmi_fairseq.data.tokenizer import load_tokenizer
 
     dictionary = Dictionary.load(f"{model}/dict.txt")
-    task = TranslationTask(None, dictionary, dictionary)
+    task = TranslationTask(TranslationConfig(), dictionary, dictionary)
     networks = [
         checkpoint_utils.load_model_ensemble([f"{folder}/model.pt"], task=task)[0][0]
         for folder in (model, lm)

@@ -14,7 +14,6 @@ from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL
 from cpmi_fairseq.data.tokenizer import load_tokenizer
 
 ARTICLE = Path(__file__).parent.parent / "examples" / "article.txt"
-RUNS = 2
 
 
 def seconds_until(prefix: str, command: list[object]) -> float:
@@ -50,7 +49,7 @@ def main() -> None:
             ("fairseq-generate, no LM", "H-", stock),
             ("with --lm-path", "H-", [*stock, "--lm-path", lm.path, "--lm-weight", -LAMBDA]),
         ):
-            print(f"{label}: {min(seconds_until(prefix, command) for _ in range(RUNS)):.1f} s")
+            print(f"{label}: {seconds_until(prefix, command):.1f} s")
 
 
 if __name__ == "__main__":

@@ -59,7 +59,13 @@ class Summarizer:
         if not hasattr(network, "encoder"):
             raise CpmiError(f"{model}: is a language model, not a summarizer")
         left_pad = getattr(checkpoint.config.task, "left_pad_source", None) is not False
-        stepper = make_stepper(network.to(self._device), precision, tuned=tuned, left_pad=left_pad)
+        stepper = make_stepper(
+            network.to(self._device),
+            precision,
+            tuned=tuned,
+            left_pad=left_pad,
+            release=checkpoint.release,
+        )
         self._models = Models([stepper], dictionary, checkpoint.card)
         sides = (Spelling(each, self._tokenizer) for each in (self._source_dictionary, dictionary))
         self._assembly = Assembly(self._models, next(sides), next(sides), precision)

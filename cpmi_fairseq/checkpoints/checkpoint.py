@@ -19,6 +19,7 @@ from torch.overrides import TorchFunctionMode
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE, ModelCard
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
 from cpmi_fairseq.core.errors import CpmiError, first_line
+from cpmi_fairseq.core.memory import release_pages
 
 _FINGERPRINT_SAMPLES, _FINGERPRINT_SAMPLE_BYTES = 256, 1 << 14
 
@@ -104,6 +105,11 @@ class Checkpoint:
             detail = " ".join(" ".join(str(error).splitlines()[:2]).split())[:300]
             raise CpmiError(f"{self.path}: cannot build its model ({detail})") from None
         return model.float().eval().requires_grad_(False)
+
+    def release(self, packed: nn.Module) -> None:
+        """Free a part of this model whose weights a stepper has copied, and will not read again."""
+        packed.to("meta")
+        release_pages(self.path)
 
     def _read(self) -> dict[str, Any]:
         # Files from before torch 1.6, such as the released BARTs, cannot be mapped.

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cpmi_fairseq.checkpoints.dictionaries import is_filler
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.memory import release_freed_heap
 from cpmi_fairseq.decoding.beam_step import ShortlistBeamSearch
 from cpmi_fairseq.decoding.fused import TRACE_FIELDS, FusedBatch, FusedModel
 from cpmi_fairseq.decoding.models import Models
@@ -71,10 +72,12 @@ class CpmiGenerator(SequenceGenerator):
             prefix_tokens = self._after_bos(prefix_tokens, len(sources))
         texts = sample.get("documents") or [self.models.text_of(source) for source in sources]
         self.model.batch = FusedBatch(self.models, self._objective, fitted, texts, self.beam_size)
+        release_freed_heap()
         try:
             finished: list[list[Hypothesis]] = self._generate(sample, prefix_tokens, **kwargs)
         finally:
             del self.model.batch
+            release_freed_heap()
         for hypotheses, was_cut, text in zip(finished, truncated, texts, strict=True):
             for hypothesis in hypotheses:
                 trace = hypothesis["attention"][:, int(self.models.card.target_bos) :]

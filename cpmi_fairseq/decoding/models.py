@@ -85,5 +85,5 @@ def load_prior(
     if hasattr(network, "encoder"):
         raise CpmiError(f"{lm.path}: is a summarizer, not a language model")
     absent = [dictionary.index(symbol) for symbol in lm.card.absent_symbols if symbol in dictionary]
-    stepper = make_stepper(network.to(models.device), precision, tuned=tuned)
+    stepper = make_stepper(network.to(models.device), precision, tuned=tuned, release=lm.release)
     return LanguageModelPrior(stepper, absent, skips_bos=models.card.target_bos)

@@ -7,7 +7,7 @@ import torch
 
 Item = TypeVar("Item")
 
-_CPU_BYTES = 3 << 29
+_CPU_BYTES = 640 << 20
 # Matrix products gain little beyond these, and a kill would lose more work.
 _MOST_ROWS = {"cpu": 256, "gpu": 1024}
 

@@ -9,6 +9,7 @@ from torch import nn
 
 from cpmi_fairseq.core.errors import CpmiError, first_line
 from cpmi_fairseq.core.settings import PRECISIONS
+from cpmi_fairseq.engine.layers import Release, keep_layer
 from cpmi_fairseq.engine.linear import DTYPES, cpu_has, supports_activation
 from cpmi_fairseq.engine.plain import PlainStepper
 from cpmi_fairseq.engine.stepper import Stepper
@@ -56,10 +57,15 @@ def pick_device(name: str | None, precision: str) -> torch.device:
 
 
 def make_stepper(
-    model: Any, precision: str = "fp32", *, tuned: bool = True, left_pad: bool = True
+    model: Any,
+    precision: str = "fp32",
+    *,
+    tuned: bool = True,
+    left_pad: bool = True,
+    release: Release = keep_layer,
 ) -> Stepper:
     if tuned and can_be_tuned(model):
-        return TunedStepper(model, precision)
+        return TunedStepper(model, precision, release)
     if precision == "int8":
         raise CpmiError("int8 needs the tuned stepper, and so a standard transformer or BART")
     return PlainStepper(model.to(DTYPES[precision]), left_pad)

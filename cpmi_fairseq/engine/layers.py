@@ -12,6 +12,12 @@ from cpmi_fairseq.engine.linear import DTYPES, Linear, make_linear
 
 # (layer number, projected tokens) -> attended values [tokens, width]
 Attend = Callable[[int, Tensor], Tensor]
+# Called with each layer once it is copied.
+Release = Callable[[Any], None]
+
+
+def keep_layer(layer: Any) -> None:
+    """The Release that leaves the original model usable."""
 
 
 def _norm(module: Any) -> Linear:
@@ -65,13 +71,17 @@ class _Layer:
 
 
 class Stack:
-    """Holds nothing of the fairseq module, so that the mapped checkpoint can be released."""
+    """Copies all of the fairseq module but its embeddings, of which few rows are ever read."""
 
-    def __init__(self, module: Any, precision: str, embeddings: Tensor) -> None:
+    def __init__(self, module: Any, precision: str, release: Release) -> None:
+        embeddings = module.embed_tokens.weight.detach()
         activation = str(module.cfg.activation_fn)
         self.heads: int = module.layers[0].self_attn.num_heads
         self.width: int = embeddings.size(1)
-        self.layers = [_Layer(layer, precision, activation) for layer in module.layers]
+        self.layers = []
+        for layer in module.layers:
+            self.layers.append(_Layer(layer, precision, activation))
+            release(layer)
         self._embeddings = embeddings
         self._embedding_scale = module.embed_scale
         self._positions = _position_table(module).to(embeddings.device)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from cpmi_fairseq.engine.batching import batches
 from cpmi_fairseq.engine.cpu_attention import attend_to_itself
-from cpmi_fairseq.engine.layers import Stack
+from cpmi_fairseq.engine.layers import Release, Stack, keep_layer
 from cpmi_fairseq.engine.linear import DTYPES, Linear, attention_dtype, make_linear, without_int8
 from cpmi_fairseq.engine.prefix_cache import PrefixCache
 from cpmi_fairseq.engine.source_memory import KeysValues, PaddedSources, UnpaddedSources
@@ -24,9 +24,9 @@ _BRANCH_SLOTS = 10
 
 
 class TunedStepper:
-    def __init__(self, model: Any, precision: str = "fp32") -> None:
+    def __init__(self, model: Any, precision: str = "fp32", release: Release = keep_layer) -> None:
         encoder, decoder = getattr(model, "encoder", None), model.decoder
-        embeddings = decoder.embed_tokens.weight.detach().clone()
+        embeddings = decoder.embed_tokens.weight.detach()
         self.device = embeddings.device
         self.pads_sources = self.device.type != "cpu"
         self.max_target_tokens = int(decoder.max_positions())
@@ -35,13 +35,11 @@ class TunedStepper:
         self.remembered: dict[bytes, Tensor] | None = None
         self._dtype = DTYPES[precision]
         self._cache_like = embeddings.new_empty(0, dtype=attention_dtype(precision))
-        self._decoder = Stack(decoder, precision, embeddings)
         self._project = _output_projection(decoder, precision, is_lm=encoder is None)
+        self._decoder = Stack(decoder, precision, release)
         self._encoder = None
         if encoder is not None:
-            own = encoder.embed_tokens.weight.detach()
-            shared = own.shape == embeddings.shape and torch.equal(own, embeddings)
-            self._encoder = Stack(encoder, precision, embeddings if shared else own.clone())
+            self._encoder = Stack(encoder, precision, release)
             self.max_source_tokens = int(encoder.max_positions())
 
     def start(self, sources: Sequence[Tensor], beam: int) -> "_TunedDecoding":

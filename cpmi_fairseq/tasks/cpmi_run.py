@@ -63,14 +63,26 @@ class CpmiRun:
         self._trace_path = self._start_trace()
         self._tokenizer = self._find_tokenizer()
         self._truncated = 0
+        self._assembly: Assembly | None = None
 
     def assemble(self, networks: list[Any]) -> Assembly:
+        """Once only, since packing uses the networks up."""
+        self._assembly = self._assembly or self._assemble(networks)
+        return self._assembly
+
+    def _assemble(self, networks: list[Any]) -> Assembly:
         cfg, card = self._cfg, self.checkpoint.card
         pick_device(str(next(networks[0].parameters()).device), self._precision)
         tuned = not cfg.cpmi_plain_stepper
         steppers = [
-            make_stepper(network, self._precision, tuned=tuned, left_pad=cfg.left_pad_source)
-            for network in networks
+            make_stepper(
+                network,
+                self._precision,
+                tuned=tuned,
+                left_pad=cfg.left_pad_source,
+                release=checkpoint.release,
+            )
+            for network, checkpoint in zip(networks, self._summarizers, strict=True)
         ]
         limit = min(cfg.max_source_positions, card.max_source_tokens or sys.maxsize)
         models = Models(
