@@ -10,6 +10,7 @@ _RIDGE = 30.0
 _NEWTON_STEPS = 8
 # Keeps a near-copy of a chosen feature from winning on what little is left of it.
 _SELECTION_DAMPING = 0.02
+_MCC_SLACK = 0.015
 _THRESHOLDS = np.arange(30, 71, 5) / 100
 
 
@@ -34,7 +35,9 @@ def fit(
 
 
 def best_threshold(probabilities: np.ndarray, labels: np.ndarray) -> float:
-    return float(max(_THRESHOLDS, key=lambda threshold: mcc(probabilities >= threshold, labels)))
+    """The lowest whose MCC is about the best, since a missed error costs more than a flag."""
+    scores = np.array([mcc(probabilities >= threshold, labels) for threshold in _THRESHOLDS])
+    return float(_THRESHOLDS[scores >= scores.max() - _MCC_SLACK][0])
 
 
 def mcc(flagged: np.ndarray, labels: np.ndarray) -> float:
