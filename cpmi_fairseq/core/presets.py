@@ -14,7 +14,6 @@ _PAPER = {**Settings().to_json(PRIOR, PENALTY), "rerank": 0}
 _CONTEXT_AWARE = {**_PAPER, "prior": SELF, "renormalize": True, "tau": 0.0}
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "faithful": {**_PAPER, "lambda": 0.0, "name_penalty": 5.0},
     "paper": _PAPER,
     "paper-trans2s": {**_PAPER, "lambda": 0.1312, "tau": 3.5618},
     "beam": {**_PAPER, "lambda": 0.0},
