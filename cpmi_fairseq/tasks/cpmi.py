@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -115,11 +116,14 @@ class CpmiTask(TranslationTask):
             assembly = self._run.assemble(models)
             if getattr(args, "score_reference", False):
                 return assembly.scorer(settings, getattr(args, "temperature", 1.0))
+            # As `cpmi` does. With GPT-2's BPE, <unk> and a stray <s> only waste a place in the beam.
+            text_only = self._run.checkpoint.card.tokenizer == "gpt2"
+            generator = partial(assembly.generator, settings, text_only=text_only)
             # The stock method turns fairseq's flags into a search strategy and options.
             return super().build_generator(
                 models,
                 args,
-                seq_gen_cls=lambda _, __, **options: assembly.generator(settings, **options),
+                seq_gen_cls=lambda _, __, **options: generator(**options),
                 prefix_allowed_tokens_fn=kwargs.get("prefix_allowed_tokens_fn"),
             )
 

@@ -190,7 +190,7 @@ def test_the_default_risk_is_the_share_of_new_content_words(summarizer):
 def test_fairseq_has_every_option_and_gives_the_same_summaries(tiny_pair, summarizer, tmp_path):
     assert all(hasattr(CpmiConfig, f"cpmi_{name}") for name in fields_in(PRIOR, PENALTY, RISK))
     (tmp_path / "typed").write_text("\n".join(DOCUMENTS))
-    flags = "--bpe gpt2 --beam 3 --min-len 3 --max-len-b 12 --unkpen 100 --lm-path self"
+    flags = "--bpe gpt2 --beam 3 --min-len 3 --max-len-b 12 --lm-path self"
     flags += " --cpmi-preset cad --cpmi-name-penalty 2 --cpmi-rerank 2 --cpmi-review-above 0.5"
     files = ("--input", tmp_path / "typed", "--cpmi-trace", tmp_path / "trace")
     model = ("--path", tiny_pair.model / "model.pt")

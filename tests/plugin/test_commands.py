@@ -117,7 +117,7 @@ def test_the_three_doors_agree_on_converted_models(tiny_pair, tmp_path, run_cpmi
         tiny_pair.lm / "model.pt",
     ]
     flags += ["--beam", 3, "--min-len", 3, "--max-len-b", 12, "--cpmi-trace", tmp_path / "trace"]
-    flags += ["--cpmi-tau", 2.5, "--unkpen", 100]
+    flags += ["--cpmi-tau", 2.5]
 
     expected = Summarizer.load(tiny_pair.model, tiny_pair.lm, tau=2.5).summarize(documents)
     assert [record.truncated for record in expected] == [False] * 5 + [True]
