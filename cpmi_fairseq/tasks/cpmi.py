@@ -116,7 +116,7 @@ class CpmiTask(TranslationTask):
             assembly = self._run.assemble(models)
             if getattr(args, "score_reference", False):
                 return assembly.scorer(settings, getattr(args, "temperature", 1.0))
-            # As `cpmi` does. With GPT-2's BPE, <unk> and a stray <s> only waste a place in the beam.
+            # As in `cpmi`: with this BPE, <unk> and a stray <s> only waste a place in the beam.
             text_only = self._run.checkpoint.card.tokenizer == "gpt2"
             generator = partial(assembly.generator, settings, text_only=text_only)
             # The stock method turns fairseq's flags into a search strategy and options.
