@@ -20,7 +20,7 @@ from tabulate import tabulate
 from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL
 from cpmi_fairseq.data.documents import DocumentFile
 
-ARTICLES, SUBSET = 32, 8
+ARTICLES, SUBSET = 32, 4
 WARM_UP = ["The council met on Monday."]
 
 
@@ -28,7 +28,7 @@ WARM_UP = ["The council met on Monday."]
 class Row:
     name: str
     load: Callable[[], engines.Decode]
-    # The fastest is reported.
+    # The fastest is reported. The first is the fastest that a sweep has found.
     batch_sizes: tuple[int | None, ...] = (None,)
     articles: int = ARTICLES
 
@@ -53,11 +53,11 @@ def rows(model: str, lm: str, small: str, small_lm: str) -> list[Row]:
         Row("τ = 0, fp32", partial(ours, tau=0)),
         Row("CPMI, int8", partial(ours, "int8")),
         Row("λ = 0, int8", partial(ours, "int8", lambda_=0)),
-        Row("CTranslate2 float32, no LM", partial(ctranslate, "float32"), (8, 16)),
-        Row("CTranslate2 int8, no LM", partial(ctranslate, "int8"), (4, 8, 16)),
+        Row("CTranslate2 float32, no LM", partial(ctranslate, "float32"), (16, 8)),
+        Row("CTranslate2 int8, no LM", partial(ctranslate, "int8"), (8, 4, 16)),
         Row("CPMI, fp32", ours, articles=SUBSET),
-        Row("fairseq with --lm-path", partial(engines.fairseq, model, lm), (1, 4), SUBSET),
-        Row("fairseq, no LM", partial(engines.fairseq, model, None), (2, 4), SUBSET),
+        Row("fairseq with --lm-path", partial(engines.fairseq, model, lm), (4, 1), SUBSET),
+        Row("fairseq, no LM", partial(engines.fairseq, model, None), (4, 2), SUBSET),
         Row("Hugging Face, no LM", partial(engines.hugging_face, DEFAULT_MODEL), (2, 4), SUBSET),
         Row("tranS2S size: τ = 0", partial(ours_small, tau=0), articles=SUBSET),
         Row("tranS2S size: λ = 0", partial(ours_small, lambda_=0), articles=SUBSET),
@@ -97,13 +97,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("input", type=Path, help="the articles")
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
+    parser.add_argument("--no-sweep", action="store_true", help="one batch size for each row")
     args = parser.parse_args()
     articles = [each.text for each in itertools.islice(DocumentFile(args.input), ARTICLES)]
     table = []
     for row in rows(*in_fresh_process(prepare_models)):
         if re.search(args.only, row.name):
             runs = []
-            for size in row.batch_sizes:
+            for size in row.batch_sizes[: 1 if args.no_sweep else None]:
                 runs.append(in_fresh_process(measure, row, articles[: row.articles], size))
                 print(json.dumps(runs[-1], ensure_ascii=False), file=sys.stderr, flush=True)
             table.append(min(runs, key=lambda run: run["seconds"]))

@@ -13,8 +13,8 @@ _FEW_QUERIES = 16
 def attend_to_itself(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """All are [head, token, head width]."""
     if not queries.is_cpu or queries.dtype == torch.float32:
-        parts = (part[None].contiguous() for part in (queries, keys, values))
-        return scaled_dot_product_attention(*parts)[0]
+        q, k, v = (part[None].contiguous() for part in (queries, keys, values))
+        return scaled_dot_product_attention(q, k, v)[0]
     # A head at a time, so that its scores stay in the cache.
     heads = zip(queries * queries.size(2) ** -0.5, keys, values, strict=True)
     return torch.stack([(q @ k.T).softmax(dim=1) @ v for q, k, v in heads])
