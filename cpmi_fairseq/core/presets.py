@@ -10,7 +10,7 @@ from cpmi_fairseq.core.settings import PENALTY, PRIOR, SELF, Settings
 SETTINGS_FORMAT = Format("cpmi-settings", 1)
 
 # A preset states the whole rule, whatever a model's own settings are.
-_PAPER = {**Settings().to_json(PRIOR, PENALTY), "rerank": 0}
+_PAPER = {**Settings().to_json(PRIOR, PENALTY), "rerank": 0, "retry_penalty": 0.0}
 _CONTEXT_AWARE = {**_PAPER, "prior": SELF, "renormalize": True, "tau": 0.0}
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -15,6 +15,7 @@ SELF = "self"
 PRECISIONS = ("fp32", "int8", "fp16", "bf16")
 MAX_BEAM = 1000
 MAX_KEYWORD_TOKENS = 32
+MAX_PENALTY = 1000
 
 # What a setting acts on. fairseq has its own flags for those of the search.
 SEARCH, PRIOR, PENALTY, RISK = "search", "prior", "penalty", "risk"
@@ -60,7 +61,10 @@ class Settings:
         "lookup", RISK, "what rates risk: lookup, entailment, detector, judge, or a classifier"
     )
     rerank: int = _setting(0, RISK, "try up to this many other beams for a risky summary")
-    rerank_above: float = _setting(0.5, RISK, "the risk, from 0 to 1, above which to try them")
+    rerank_above: float = _setting(0.5, RISK, "the risk, from 0 to 1, above which one is risky")
+    retry_penalty: float = _setting(
+        0.0, RISK, "decode a summary that stays risky again, with both penalties this much higher"
+    )
     review_above: float = _setting(math.inf, RISK, "mark summaries above this risk for review")
 
     def __post_init__(self) -> None:
@@ -83,11 +87,12 @@ class Settings:
                 f"from 0 to {MAX_KEYWORD_TOKENS}",
             ),
             "plausibility": (0 <= self.plausibility <= 1, "from 0 to 1"),
-            "name_penalty": (0 <= self.name_penalty <= 1000, "from 0 to 1000"),
-            "word_penalty": (0 <= self.word_penalty <= 1000, "from 0 to 1000"),
+            "name_penalty": (0 <= self.name_penalty <= MAX_PENALTY, f"from 0 to {MAX_PENALTY}"),
+            "word_penalty": (0 <= self.word_penalty <= MAX_PENALTY, f"from 0 to {MAX_PENALTY}"),
             "risk_model": (bool(self.risk_model), "a name"),
             "rerank": (self.rerank >= 0, "at least 0"),
             "rerank_above": (0 <= self.rerank_above <= 1, "from 0 to 1"),
+            "retry_penalty": (0 <= self.retry_penalty <= MAX_PENALTY, f"from 0 to {MAX_PENALTY}"),
             "review_above": (
                 0 <= self.review_above <= 1 or self.review_above == math.inf,
                 "from 0 to 1",
@@ -108,8 +113,17 @@ class Settings:
     @property
     def reads_words(self) -> bool:
         """Whether decoding depends on what the tokens spell."""
-        options = (self.keyword_tokens, self.name_penalty, self.word_penalty, self.rerank)
-        return any(options) or self.risk_model != "lookup"
+        penalties = (self.name_penalty, self.word_penalty, self.retry_penalty)
+        return any((*penalties, self.keyword_tokens, self.rerank)) or self.risk_model != "lookup"
+
+    @property
+    def second_try(self) -> "Settings":
+        return dataclasses.replace(
+            self,
+            name_penalty=min(self.name_penalty + self.retry_penalty, MAX_PENALTY),
+            word_penalty=min(self.word_penalty + self.retry_penalty, MAX_PENALTY),
+            retry_penalty=0.0,
+        )
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with `changes`, whose keys are field names or those of `to_json`.

@@ -18,11 +18,14 @@ from typing import Any, BinaryIO
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.formats import parse_json
 from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record
+from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.data.results import json_line
 
 _RECORD_START = json.dumps({"format": RESULT_FORMAT.name})[:-1].encode()
 # A model may move or be renamed between runs; its fingerprint is what counts.
 _NAMES = ("model", "lm")
+# A record from before a setting existed was made with its default.
+_DEFAULTS = Settings().to_json()
 _ADVICE = "choose another output file, or delete this one"
 
 
@@ -103,7 +106,9 @@ class Journal:
         for name in sorted(
             settings.keys() | record.settings.keys(), key=lambda n: n.endswith("print")
         ):
-            before, now = record.settings.get(name), settings.get(name)
+            before, now = (
+                each.get(name, _DEFAULTS.get(name)) for each in (record.settings, settings)
+            )
             if before != now and name not in _NAMES:
                 raise CpmiError(f"{self.path}: was made with {name} {before}, not {now}; {_ADVICE}")
         if Document(record.id, record.document or "", record.reference) != document:

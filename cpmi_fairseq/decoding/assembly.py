@@ -34,7 +34,9 @@ class Assembly:
         """`options` are those of CpmiGenerator, and of fairseq's SequenceGenerator."""
         objective = Objective.of(settings, options.get("temperature", 1.0))
         models = self._models(settings, with_prior=settings.uses_prior)
-        return CpmiGenerator(models, objective, review=self._reviewer(settings), **options)
+        retry = self.generator(settings.second_try, **options) if settings.retry_penalty else None
+        reviewer = self._reviewer(settings)
+        return CpmiGenerator(models, objective, review=reviewer, retry=retry, **options)
 
     def scorer(self, settings: Settings, temperature: float = 1.0) -> CpmiScorer:
         models = self._models(settings, with_prior=True)

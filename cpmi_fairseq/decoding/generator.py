@@ -16,14 +16,15 @@ from cpmi_fairseq.decoding.fused import TRACE_FIELDS, FusedBatch, FusedModel
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.objective import Objective
 from cpmi_fairseq.decoding.review import Reviewer
-from cpmi_fairseq.decoding.samples import Hypothesis, unpadded
+from cpmi_fairseq.decoding.samples import Hypothesis, some, unpadded
 
 
 class CpmiGenerator(SequenceGenerator):
     """Takes SequenceGenerator's options; lengths do not count a forced <s>.
 
     Each hypothesis also has "trace" (a tensor for each of TRACE_FIELDS, without a forced <s>)
-    and "truncated". With `text_only`, neither <unk> nor a stray <s> is ever chosen.
+    and "truncated". With `text_only`, neither <unk> nor a stray <s> is ever chosen. `retry` decodes
+    again the documents that `review` finds risky, and the less risky of the two results stands.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class CpmiGenerator(SequenceGenerator):
         objective: Objective,
         text_only: bool = False,
         review: Reviewer | None = None,
+        retry: "CpmiGenerator | None" = None,
         **options: Any,
     ) -> None:
         dictionary = models.dictionary
@@ -56,6 +58,7 @@ class CpmiGenerator(SequenceGenerator):
         self.models = models
         self._objective = objective
         self._review = review
+        self._retry = retry
 
     @torch.no_grad()
     def generate(
@@ -85,6 +88,7 @@ class CpmiGenerator(SequenceGenerator):
                 hypothesis.update(attention=torch.empty(0), truncated=was_cut)
             if self._review and hypotheses:
                 self._review(text, hypotheses)
+        self._try_again({**sample, "documents": texts}, finished, prefix_tokens, **kwargs)
         return finished
 
     def best_for(self, sources: Sequence[Tensor], texts: Sequence[str] = ()) -> list[Hypothesis]:
@@ -122,6 +126,25 @@ class CpmiGenerator(SequenceGenerator):
             traces,
             *rest,
         )
+
+    def _try_again(
+        self,
+        sample: dict[str, Any],
+        finished: list[list[Hypothesis]],
+        prefix_tokens: Tensor | None,
+        constraints: Tensor | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if self._retry is None or self._review is None:
+            return
+        rows = [row for row, ranked in enumerate(finished) if self._review.is_risky(ranked)]
+        if not rows:
+            return
+        prefix, needed = (None if x is None else x[rows] for x in (prefix_tokens, constraints))
+        again = self._retry.generate(None, some(sample, rows), prefix, constraints=needed, **kwargs)
+        for row, ranked in zip(rows, again, strict=True):
+            if ranked and ranked[0]["risk"] < finished[row][0]["risk"]:
+                finished[row] = ranked
 
     def _after_bos(self, prefix: Tensor | None, documents: int) -> Tensor:
         bos = torch.full((documents, 1), self.tgt_dict.bos(), device=self.models.device)

@@ -32,3 +32,6 @@ class Reviewer:
         ranked[0]["risk"] = min(risks)
         if self.settings.review_above < math.inf:
             ranked[0]["review"] = min(risks) > self.settings.review_above
+
+    def is_risky(self, reviewed: list[Hypothesis]) -> bool:
+        return bool(reviewed) and reviewed[0]["risk"] > self.settings.rerank_above

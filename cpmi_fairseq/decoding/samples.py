@@ -17,6 +17,16 @@ def unpadded(batch: Tensor, pad: int) -> list[Tensor]:
     return [row[row != pad] for row in batch]
 
 
+def some(sample: dict[str, Any], rows: list[int]) -> dict[str, Any]:
+    """Those rows of a batch, with what the search reads of it."""
+    sources = sample["net_input"]["src_tokens"][rows]
+    return {
+        "id": sample["id"][rows] if "id" in sample else sources.new_tensor(rows),
+        "net_input": {"src_tokens": sources},
+        "documents": [sample["documents"][row] for row in rows],
+    }
+
+
 def to_record(
     hypothesis: Hypothesis, dictionary: Dictionary, tokenizer: Tokenizer | None, **fields: Any
 ) -> Record:

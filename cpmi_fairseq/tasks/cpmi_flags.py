@@ -60,6 +60,7 @@ class CpmiConfig(TranslationConfig):
     cpmi_risk_model: Optional[str] = _flag_for("risk_model")
     cpmi_rerank: Optional[int] = _flag_for("rerank")
     cpmi_rerank_above: Optional[float] = _flag_for("rerank_above")
+    cpmi_retry_penalty: Optional[float] = _flag_for("retry_penalty")
     cpmi_review_above: Optional[float] = _flag_for("review_above")
     cpmi_preset: Optional[str] = _flag("a preset or settings file, or several joined by colons")
     cpmi_trace: Optional[str] = _flag("JSON Lines file for the per-token records")

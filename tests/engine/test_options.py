@@ -182,6 +182,17 @@ def test_reranking_is_spent_only_on_risky_summaries(rated):
     assert rated([0.9, 0.6, 0.7, 0.1], rerank=2, review_above=0.5) == (1, 3, 0.6, True)
 
 
+def test_only_risky_documents_are_decoded_again_and_the_safer_result_stands(summarizer):
+    documents = sentences(12, shortest=8)
+    first = summarizer.summarize(documents, name_penalty=0.5)
+    second = summarizer.summarize(documents, name_penalty=2.5, word_penalty=2)
+    limit = sorted(record.risk for record in first)[3]
+    expected = [b if a.risk > max(limit, b.risk) else a for a, b in zip(first, second, strict=True)]
+    found = summarizer.summarize(documents, name_penalty=0.5, retry_penalty=2, rerank_above=limit)
+    assert [(r.tokens, r.risk) for r in found] == [(r.tokens, r.risk) for r in expected]
+    assert [r.tokens for r in first] != [r.tokens for r in found] != [r.tokens for r in second]
+
+
 def test_the_default_risk_is_the_share_of_new_content_words(summarizer):
     (record,) = summarizer.score(["The river flooded."], ["A river floods the school."])
     assert math.isclose(record.risk, 1 / 3, abs_tol=1e-4)
@@ -192,10 +203,12 @@ def test_fairseq_has_every_option_and_gives_the_same_summaries(tiny_pair, summar
     (tmp_path / "typed").write_text("\n".join(DOCUMENTS))
     flags = "--bpe gpt2 --beam 3 --min-len 3 --max-len-b 12 --lm-path self"
     flags += " --cpmi-preset cad --cpmi-name-penalty 2 --cpmi-rerank 2 --cpmi-review-above 0.5"
+    flags += " --cpmi-retry-penalty 3 --cpmi-rerank-above 0.2"
     files = ("--input", tmp_path / "typed", "--cpmi-trace", tmp_path / "trace")
     model = ("--path", tiny_pair.model / "model.pt")
     run_here("interactive", tiny_pair.model, *PLUGIN, *model, *files, *flags.split())
     options = {**PRESETS["cad"], "name_penalty": 2, "rerank": 2, "review_above": 0.5}
+    options |= {"retry_penalty": 3, "rerank_above": 0.2}
     expected = summarizer.summarize(DOCUMENTS, **options)
     traced = list(read_results(tmp_path / "trace"))
     assert [(r.tokens, r.risk, r.review) for r in traced] == [
