@@ -37,8 +37,8 @@ LM_FLAGS=(
 MIN_LEN=10
 MAX_LEN=60
 NO_REPEAT_NGRAM_SIZE=3
-GENERATE_FLAGS=(--batch-size 32)
+GENERATE_FLAGS=(--batch-size 32 --cpu --cpmi-precision int8)
 GENERATE_SHARDS=3
 
-# A judge that costs a third of the default's time.
-EVALUATE_FLAGS=(--judge MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli)
+# The three metrics that run a model would take longer than the training; see docs/results.md.
+EVALUATE_FLAGS=(--metrics "rouge,names,copying,length,gated")
