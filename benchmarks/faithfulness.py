@@ -14,6 +14,7 @@ from cpmi_fairseq import Document, Record, Summarizer
 from cpmi_fairseq.analysis.tuning.runner import TrialRunner
 from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.core.presets import PRESETS
+from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.data.results import read_results
 from cpmi_fairseq.data.sentences import split_sentences
 from cpmi_fairseq.metrics.cache import TallyCache
@@ -48,7 +49,7 @@ class Rejected(Metric):
     measures = (Measure("rejected", "Rejected summaries", lower_is_better=True),)
 
     def __init__(self, options: MetricOptions) -> None:
-        self._judge = Judge.load(options.judge or JUDGE)
+        self._judge = Judge.load(options.judge or JUDGE, precision=options.precision)
         self.signature = self._judge.signature
 
     def score(self, records: Sequence[Record]) -> list[Tallies]:
@@ -118,10 +119,11 @@ def main() -> None:
     parser.add_argument("--articles", type=int, default=300, help="the first so many")
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
     parser.add_argument("--judge", default=JUDGE)
+    parser.add_argument("--precision", choices=PRECISIONS, default="fp32", help="the judge's")
     parser.add_argument("--plot", type=Path, metavar="FILE")
     args = parser.parse_args()
     found = systems(args.work, args.articles, args.only)
-    options = MetricOptions(judge=args.judge)
+    options = MetricOptions(judge=args.judge, precision=args.precision)
     plain = (METRICS[name](options) for name in ("names", "rouge", "length", "copying"))
     metrics = [Rejected(options), *plain]
     tallies = {name: tallies_of(records, metrics) for name, records in found.items()}
