@@ -15,6 +15,8 @@ Attend = Callable[[int, Tensor], Tensor]
 # Called with each layer once it is copied.
 Release = Callable[[Any], None]
 
+_OUTLIER_CHANNELS = 8
+
 
 def keep_layer(layer: Any) -> None:
     """The Release that leaves the original model usable."""
@@ -28,10 +30,19 @@ def _norm(module: Any) -> Linear:
     return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
 
 
-def _fused(precision: str, *modules: Any, activation: str | None = None) -> Linear:
+def _feed_forward_outliers(layer: Any) -> Tensor:
+    """The channels that the norm before fc1 amplifies most. In BART they dwarf the rest."""
+    norm = layer.final_layer_norm
+    if not layer.normalize_before:
+        norm = getattr(layer, "encoder_attn_layer_norm", None) or layer.self_attn_layer_norm
+    gains: Tensor = norm.weight.detach().abs()
+    return gains.argsort(descending=True, stable=True)[:_OUTLIER_CHANNELS]
+
+
+def _fused(precision: str, *modules: Any) -> Linear:
     """One matrix product for several layers that read the same input."""
     if len(modules) == 1:
-        return make_linear(modules[0].weight, modules[0].bias, precision, activation)
+        return make_linear(modules[0].weight, modules[0].bias, precision)
     weight = torch.cat([module.weight for module in modules])
     return make_linear(weight, torch.cat([module.bias for module in modules]), precision)
 
@@ -50,7 +61,9 @@ class _Layer:
             self._cross_out = _fused(precision, cross.out_proj)
             self.source_keys_values = _fused(precision, cross.k_proj, cross.v_proj)
         self._feed_norm = _norm(layer.final_layer_norm)
-        self._feed_in = _fused(precision, layer.fc1, activation=activation)
+        self._feed_in = make_linear(
+            layer.fc1.weight, layer.fc1.bias, precision, activation, _feed_forward_outliers(layer)
+        )
         self._feed_out = _fused(precision, layer.fc2)
 
     def __call__(self, x: Tensor, number: int, own: Attend, cross: Attend | None) -> Tensor:

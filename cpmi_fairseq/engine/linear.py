@@ -58,11 +58,16 @@ def attention_dtype(precision: str) -> torch.dtype:
 
 
 def make_linear(
-    weight: Tensor, bias: Tensor | None, precision: str, activation: str | None = None
+    weight: Tensor,
+    bias: Tensor | None,
+    precision: str,
+    activation: str | None = None,
+    outliers: Tensor | None = None,
 ) -> Linear:
     """A function from [rows, in] to [rows, out], both of DTYPES[precision].
 
-    It keeps no reference to `weight` on a CPU, so the original can be freed.
+    It keeps no reference to `weight` on a CPU, so the original can be freed. In int8, the input
+    channels that `outliers` lists stay in fp32, so that they do not set the scale of the rest.
     """
     dtype = DTYPES[precision]
     weight = weight.detach()
@@ -71,7 +76,8 @@ def make_linear(
     if precision == "int8":
         if not on_onednn:
             raise CpmiError("int8 needs a CPU and a torch built with oneDNN; on a GPU use fp16")
-        return _Int8Linear(weight.float(), bias, _ACTIVATIONS[activation])
+        linear = _int8_linear(weight.float(), bias, outliers)
+        return lambda x: _ACTIVATIONS[activation](linear(x))
     if not on_onednn:
         plain = weight.to(dtype)
         return lambda x: _ACTIVATIONS[activation](functional.linear(x, plain, bias))
@@ -106,17 +112,24 @@ def _row_scales(x: Tensor, largest: int) -> Tensor:
     return peaks.clamp_(min=1e-12).div_(largest)
 
 
+def _int8_linear(weight: Tensor, bias: Tensor | None, outliers: Tensor | None) -> Linear:
+    if outliers is None:
+        return _Int8Linear(weight, bias)
+    rounded = _Int8Linear(weight.index_fill(1, outliers, 0), bias)
+    exact = weight[:, outliers].T.contiguous()
+    return lambda x: rounded(x.index_fill(1, outliers, 0)).addmm_(x[:, outliers], exact)
+
+
 class _Int8Linear:
     """One scale for each output channel and each input row, so rows never affect each other."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, activation: Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         scales = _row_scales(weight, _largest_safe_weight())
         integers = (weight / scales).round_().to(torch.int8)
         self._packed = torch.ops.onednn.qlinear_prepack(integers, None)
         self._scales = scales.flatten()
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         self._bias = bias
-        self._activation = activation
         # The half makes the cast's truncation round to nearest.
         self._offset = torch.tensor(_UINT8_ZERO + 0.5)
 
@@ -125,5 +138,5 @@ class _Int8Linear:
         integers = torch.addcmul(self._offset, x, scales.reciprocal()).to(torch.uint8)
         y = _integer_product(integers, self._packed, self._scales, self._zeros)
         if self._bias is None:
-            return self._activation(y.mul_(scales))
-        return self._activation(torch.addcmul(self._bias, y, scales, out=y))
+            return y.mul_(scales)
+        return torch.addcmul(self._bias, y, scales, out=y)

@@ -177,6 +177,19 @@ def test_int8_rows_do_not_affect_each_other():
     assert linear(x).dtype == DTYPES["int8"]
 
 
+def test_int8_outliers_do_not_blur_the_other_channels():
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(48, 64), torch.randn(48), torch.randn(5, 64)
+    outliers = torch.tensor([3, 40])
+    x[:, outliers] *= 100
+    exact = torch.nn.functional.linear(x, weight, bias).relu()
+    plain, split = (
+        (make_linear(weight, bias, "int8", "relu", each)(x) - exact).abs().mean()
+        for each in (None, outliers)
+    )
+    assert split < plain / 5
+
+
 def test_int8_does_not_overflow_without_vnni():
     program = (
         "import torch; from cpmi_fairseq.engine.linear import make_linear;"
