@@ -40,5 +40,5 @@ NO_REPEAT_NGRAM_SIZE=3
 GENERATE_FLAGS=(--batch-size 32 --cpu --cpmi-precision int8)
 GENERATE_SHARDS=3
 
-# The three metrics that run a model would take longer than the training.
+# The three metrics that run a model would take longer than the training; see docs/results.md.
 EVALUATE_FLAGS=(--metrics "rouge,names,copying,length,gated")
