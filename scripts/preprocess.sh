@@ -12,7 +12,8 @@ prepare() {
     cpmi prepare "$DATA_DIR" ${HOLD_OUT:+--hold-out "$HOLD_OUT"} --workers "$WORKERS" "$@"
 }
 binarize() {
-    fairseq-preprocess --workers "$WORKERS" "$@"
+    # fairseq does one worker's share alone, after the others have ended. More workers shrink it.
+    fairseq-preprocess --workers $((WORKERS > 1 ? WORKERS + 8 : 1)) "$@"
 }
 
 # convert NAME SOURCE [DICTIONARY_FOLDER]
