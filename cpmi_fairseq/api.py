@@ -33,7 +33,7 @@ from cpmi_fairseq.decoding.scorer import Passes
 from cpmi_fairseq.decoding.spelling import Spelling
 from cpmi_fairseq.engine.batching import batches, memory_budget, most_documents
 from cpmi_fairseq.engine.choose import make_stepper, pick_device
-from cpmi_fairseq.engine.tuned import TunedStepper
+from cpmi_fairseq.engine.tuned import remembering_sources
 
 Documents = Iterable[str | Document]
 
@@ -171,17 +171,13 @@ class Summarizer:
     @contextmanager
     def remembering_sources(self) -> Iterator[None]:
         """Within this block each document is encoded once, and each summary's risk rated once."""
-        steppers = [each for each in self._models.summarizers if isinstance(each, TunedStepper)]
         load_risk = self._assembly.load_risk
         self._assembly.load_risk = cache(lambda name: cache(load_risk(name)))
-        for stepper in steppers:
-            stepper.remembered = {}
         try:
-            yield
+            with remembering_sources(self._models.summarizers):
+                yield
         finally:
             self._assembly.load_risk = load_risk
-            for stepper in steppers:
-                stepper.remembered = None
 
     def _chosen(self, *changes: dict[str, Any]) -> Settings:
         settings = reduce(Settings.updated, changes, self.settings)

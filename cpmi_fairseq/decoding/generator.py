@@ -17,6 +17,7 @@ from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.objective import Objective
 from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.samples import Hypothesis, some, unpadded
+from cpmi_fairseq.engine.tuned import remembering_sources
 
 
 class CpmiGenerator(SequenceGenerator):
@@ -70,25 +71,13 @@ class CpmiGenerator(SequenceGenerator):
     ) -> list[list[Hypothesis]]:
         """fairseq's entry point. `models` is ignored, as in SequenceGenerator."""
         sources = unpadded(sample["net_input"]["src_tokens"], self.pad)
-        fitted, truncated = zip(*map(self.models.fit_source, sources), strict=True)
         if self.models.card.target_bos:
             prefix_tokens = self._after_bos(prefix_tokens, len(sources))
         texts = sample.get("documents") or [self.models.text_of(source) for source in sources]
-        self.model.batch = FusedBatch(self.models, self._objective, fitted, texts, self.beam_size)
-        release_freed_heap()
-        try:
-            finished: list[list[Hypothesis]] = self._generate(sample, prefix_tokens, **kwargs)
-        finally:
-            del self.model.batch
-            release_freed_heap()
-        for hypotheses, was_cut, text in zip(finished, truncated, texts, strict=True):
-            for hypothesis in hypotheses:
-                trace = hypothesis["attention"][:, int(self.models.card.target_bos) :]
-                hypothesis["trace"] = dict(zip(TRACE_FIELDS, trace, strict=True))
-                hypothesis.update(attention=torch.empty(0), truncated=was_cut)
-            if self._review and hypotheses:
-                self._review(text, hypotheses)
-        self._try_again({**sample, "documents": texts}, finished, prefix_tokens, **kwargs)
+        sample = {**sample, "documents": texts}
+        with remembering_sources(self.models.summarizers if self._retry else ()):
+            finished = self._search(sample, sources, prefix_tokens, **kwargs)
+            self._try_again(sample, finished, prefix_tokens, **kwargs)
         return finished
 
     def best_for(self, sources: Sequence[Tensor], texts: Sequence[str] = ()) -> list[Hypothesis]:
@@ -126,6 +115,31 @@ class CpmiGenerator(SequenceGenerator):
             traces,
             *rest,
         )
+
+    def _search(
+        self,
+        sample: dict[str, Any],
+        sources: Sequence[Tensor],
+        prefix_tokens: Tensor | None,
+        **kwargs: Any,
+    ) -> list[list[Hypothesis]]:
+        fitted, truncated = zip(*map(self.models.fit_source, sources), strict=True)
+        texts = sample["documents"]
+        self.model.batch = FusedBatch(self.models, self._objective, fitted, texts, self.beam_size)
+        release_freed_heap()
+        try:
+            finished: list[list[Hypothesis]] = self._generate(sample, prefix_tokens, **kwargs)
+        finally:
+            del self.model.batch
+            release_freed_heap()
+        for hypotheses, was_cut, text in zip(finished, truncated, texts, strict=True):
+            for hypothesis in hypotheses:
+                trace = hypothesis["attention"][:, int(self.models.card.target_bos) :]
+                hypothesis["trace"] = dict(zip(TRACE_FIELDS, trace, strict=True))
+                hypothesis.update(attention=torch.empty(0), truncated=was_cut)
+            if self._review and hypotheses:
+                self._review(text, hypotheses)
+        return finished
 
     def _try_again(
         self,

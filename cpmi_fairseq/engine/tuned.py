@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -115,6 +116,19 @@ class TunedStepper:
     def _chunks(self, sequences: list[Tensor]) -> Iterator[list[Tensor]]:
         tokens = _CPU_ENCODER_TOKENS if self.device.type == "cpu" else _GPU_ENCODER_TOKENS
         return batches(sequences, len, tokens)
+
+
+@contextmanager
+def remembering_sources(steppers: Sequence[object]) -> Iterator[None]:
+    """Within the outermost such block, each tuned stepper encodes a source once."""
+    fresh = [s for s in steppers if isinstance(s, TunedStepper) and s.remembered is None]
+    for stepper in fresh:
+        stepper.remembered = {}
+    try:
+        yield
+    finally:
+        for stepper in fresh:
+            stepper.remembered = None
 
 
 def _output_projection(decoder: Any, precision: str, is_lm: bool) -> Linear:

@@ -1,6 +1,7 @@
 """How likely a summary is to say what its document does not: from 0 to 1, by one of four means."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from statistics import fmean
 
 import torch
@@ -16,6 +17,8 @@ Risk = Callable[[str, str], float]
 
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 _ENTAILMENT_PREMISE_TOKENS = 224
+# Beams and second tries share most of their sentences. This many cover a batch.
+_REMEMBERED_SENTENCES = 512
 
 
 def load_risk(name: str, precision: str, device: torch.device) -> Risk:
@@ -41,10 +44,12 @@ def _entailment(device: torch.device) -> Risk:
     is_fast = device.type == "cpu" and cpu_has("bf16")
     model = Entailment(ENTAILMENT_MODEL, "bf16" if is_fast else "fp32", device)
 
+    @lru_cache(_REMEMBERED_SENTENCES)
+    def support(document: str, *words: str) -> float:
+        return model.probability(document, list(words), _ENTAILMENT_PREMISE_TOKENS)
+
     def risk(document: str, summary: str) -> float:
-        size = _ENTAILMENT_PREMISE_TOKENS
-        support = (model.probability(document, words, size) for words in passages(summary))
-        return 1 - min(support, default=1.0)
+        return 1 - min((support(document, *words) for words in passages(summary)), default=1.0)
 
     return risk
 

@@ -193,6 +193,15 @@ def test_only_risky_documents_are_decoded_again_and_the_safer_result_stands(summ
     assert [r.tokens for r in first] != [r.tokens for r in found] != [r.tokens for r in second]
 
 
+def test_a_second_try_encodes_no_source_again(summarizer, monkeypatch):
+    (stepper,) = summarizer._models.summarizers
+    encode, encoded = stepper._encode, []
+    monkeypatch.setattr(stepper, "_encode", lambda e, some: encoded.extend(some) or encode(e, some))
+    retried = summarizer.summarize(DOCUMENTS, retry_penalty=5, rerank_above=0)
+    assert len(encoded) == len(DOCUMENTS) and stepper.remembered is None
+    assert [r.tokens for r in retried] != [r.tokens for r in summarizer.summarize(DOCUMENTS)]
+
+
 def test_the_default_risk_is_the_share_of_new_content_words(summarizer):
     (record,) = summarizer.score(["The river flooded."], ["A river floods the school."])
     assert math.isclose(record.risk, 1 / 3, abs_tol=1e-4)
