@@ -21,6 +21,16 @@ PRESETS: dict[str, dict[str, Any]] = {
     "cad": {**_CONTEXT_AWARE, "lambda": 0.5},
     "adacad": {**_CONTEXT_AWARE, "lambda": 0.3, "adaptive": True},
     "domain-pmi": {**_PAPER, "keyword_tokens": 6},
+    "faithful": {
+        **_PAPER,
+        "lambda": 0.0,
+        "name_penalty": 2.5,
+        "word_penalty": 1.5,
+        "risk_model": "entailment",
+        "rerank": 4,
+        "rerank_above": 0.5,
+        "retry_penalty": 4.0,
+    },
 }
 
 
