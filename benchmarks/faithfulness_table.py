@@ -7,10 +7,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from tabulate import tabulate
 
-from cpmi_fairseq import Record
+from cpmi_fairseq import CpmiError, Record
+from cpmi_fairseq.analysis.systems import aligned, read_systems
 from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.data.results import read_results
 from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.judge import Judge
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
@@ -96,10 +96,11 @@ def main() -> None:
     parser.add_argument("results", type=Path, nargs="+", metavar="RESULT_FILE")
     add_options(parser)
     args = parser.parse_args()
-    systems = {path.stem: list(read_results(path)) for path in args.results}
-    if len({tuple(record.id for record in records) for records in systems.values()}) > 1:
-        parser.error("the files must hold the same documents, in the same order")
-    report(systems, args)
+    try:
+        systems = aligned(read_systems(args.results))
+    except CpmiError as error:
+        parser.error(str(error))
+    report({system.name: system.records for system in systems}, args)
 
 
 if __name__ == "__main__":
