@@ -94,10 +94,11 @@ def report(systems: dict[str, list[Record]], args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, nargs="+", metavar="RESULT_FILE")
+    parser.add_argument("--limit", type=int, metavar="N", help="only the first N documents")
     add_options(parser)
     args = parser.parse_args()
     try:
-        systems = aligned(read_systems(args.results))
+        systems = aligned(read_systems(args.results), args.limit)
     except CpmiError as error:
         parser.error(str(error))
     report({system.name: system.records for system in systems}, args)
