@@ -10,6 +10,7 @@ from tabulate import tabulate
 from cpmi_fairseq import CpmiError, Record
 from cpmi_fairseq.analysis.systems import aligned, read_systems
 from cpmi_fairseq.checkpoints.cache import cache_root
+from cpmi_fairseq.cli.metric_options import at_least
 from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.judge import Judge
@@ -94,7 +95,7 @@ def report(systems: dict[str, list[Record]], args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, nargs="+", metavar="RESULT_FILE")
-    parser.add_argument("--limit", type=int, metavar="N", help="only the first N documents")
+    parser.add_argument("--limit", type=at_least(1), metavar="N", help="only the first N documents")
     add_options(parser)
     args = parser.parse_args()
     try:
