@@ -7,8 +7,8 @@ from pathlib import Path
 
 from cpmi_fairseq import Document, Summarizer
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.data.documents import DocumentFile
-from cpmi_fairseq.metrics.detection import load_detector
+from cpmi_fairseq.detection import load_detector
+from cpmi_fairseq.files.documents import DocumentFile
 
 WARM_UP = Document("warm-up", "The council met on Monday.", "The council met.")
 

@@ -16,10 +16,10 @@ from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.formats import Format
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.data.documents import DocumentFile
-from cpmi_fairseq.data.labels import LabelledText, TokenLabel, read_word_labels, token_labels
-from cpmi_fairseq.engine.choose import pick_device
-from cpmi_fairseq.metrics.detection.features import Columns, SignalReader, features
+from cpmi_fairseq.corpus.labels import LabelledText, TokenLabel, read_word_labels, token_labels
+from cpmi_fairseq.detection.features import Columns, SignalReader, features
+from cpmi_fairseq.engine.devices import pick_device
+from cpmi_fairseq.files.documents import DocumentFile
 
 # As word_labels.jsonl and as eval_scores_xsum_summaries.csv name them.
 SYSTEMS = {

@@ -6,8 +6,8 @@ from pathlib import Path
 import detector_data as data
 from detector_swaps import swapped
 
-from cpmi_fairseq.metrics.detection import fitting
-from cpmi_fairseq.metrics.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
+from cpmi_fairseq.detection import fitting
+from cpmi_fairseq.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
 
 # On the even ids, this weight trades 0.014 of AUROC on human labels for 0.10 on swapped names.
 SWAP_REPEATS = 5

@@ -6,7 +6,7 @@ import detector_data as data
 import numpy as np
 from tqdm import tqdm
 
-from cpmi_fairseq.metrics.judge import DEFAULT_JUDGE, THRESHOLD, Judge
+from cpmi_fairseq.detection.judge import DEFAULT_JUDGE, THRESHOLD, Judge
 
 
 def main() -> None:

@@ -9,9 +9,9 @@ import detector_data as data
 import numpy as np
 from detector_swaps import swapped
 
-from cpmi_fairseq.metrics.detection.fitting import mcc
-from cpmi_fairseq.metrics.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
-from cpmi_fairseq.metrics.detection.names import names, unsupported_names
+from cpmi_fairseq.detection.fitting import mcc
+from cpmi_fairseq.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
+from cpmi_fairseq.text.names import names, unsupported_names
 
 RESAMPLES = 200
 LETTERS = re.compile(r"[^\W\d_]+")

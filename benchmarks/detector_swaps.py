@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from detector_data import Example
 
-from cpmi_fairseq.data.sentences import split_sentences
+from cpmi_fairseq.text.sentences import split_sentences
 
 _SENTENCES, _LONGEST = 7, 35
 _NAME = re.compile(r"[A-Z][a-z]{2,}(?=[.,]?$)|\d+(?:,\d+)*(?=[.,]?$)")

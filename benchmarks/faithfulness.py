@@ -9,10 +9,10 @@ from typing import Any
 from faithfulness_table import add_options, report
 
 from cpmi_fairseq import Document, Record, Summarizer
-from cpmi_fairseq.analysis.tuning.runner import TrialRunner
 from cpmi_fairseq.core.presets import PRESETS
-from cpmi_fairseq.data.results import read_results
-from cpmi_fairseq.data.sentences import split_sentences
+from cpmi_fairseq.files.results import read_results
+from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.tuning.runner import TrialRunner
 
 BEAM, CPMI, LEAD = "Beam search", "The paper's CPMI", "First sentence"
 FAITHFUL = PRESETS["faithful"]

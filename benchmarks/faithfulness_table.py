@@ -12,8 +12,8 @@ from cpmi_fairseq.analysis.systems import aligned, read_systems
 from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.cli.metric_options import at_least
 from cpmi_fairseq.core.settings import PRECISIONS
+from cpmi_fairseq.detection.judge import Judge
 from cpmi_fairseq.metrics.cache import TallyCache
-from cpmi_fairseq.metrics.judge import Judge
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.scoring import score_records

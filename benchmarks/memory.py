@@ -8,8 +8,8 @@ from pathlib import Path
 from speed import in_fresh_process, peak_megabytes
 
 from cpmi_fairseq import cli
-from cpmi_fairseq.data.documents import DocumentFile
-from cpmi_fairseq.data.results import json_line
+from cpmi_fairseq.files.documents import DocumentFile
+from cpmi_fairseq.files.results import json_line
 
 
 def small_models() -> tuple[str, str]:

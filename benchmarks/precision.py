@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from cpmi_fairseq.data.results import read_results
+from cpmi_fairseq.files.results import read_results
 from cpmi_fairseq.metrics.metric import MetricOptions
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.statistics import paired_bootstrap

@@ -8,7 +8,7 @@ from pathlib import Path
 from cpmi_fairseq import Summarizer
 from cpmi_fairseq.core.presets import preset_changes
 from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL, PRECISIONS
-from cpmi_fairseq.data.documents import DocumentFile
+from cpmi_fairseq.files.documents import DocumentFile
 
 
 def main() -> None:

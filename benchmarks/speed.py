@@ -18,7 +18,7 @@ import speed_engines as engines
 from tabulate import tabulate
 
 from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL
-from cpmi_fairseq.data.documents import DocumentFile
+from cpmi_fairseq.files.documents import DocumentFile
 
 ARTICLES, SUBSET = 32, 4
 WARM_UP = ["The council met on Monday."]

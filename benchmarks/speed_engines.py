@@ -47,7 +47,7 @@ def fairseq(model: str, lm: str | None) -> Decode:
     from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
     from cpmi_fairseq.checkpoints.card import ModelCard
-    from cpmi_fairseq.data.tokenizer import load_tokenizer
+    from cpmi_fairseq.corpus.tokenizer import load_tokenizer
 
     dictionary = Dictionary.load(f"{model}/dict.txt")
     task = TranslationTask(TranslationConfig(), dictionary, dictionary)

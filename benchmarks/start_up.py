@@ -11,7 +11,7 @@ from speed_engines import BEAM, LAMBDA, MAX_LEN, MIN_LEN
 
 from cpmi_fairseq.checkpoints.locate import locate_lm, locate_summarizer
 from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL
-from cpmi_fairseq.data.tokenizer import load_tokenizer
+from cpmi_fairseq.corpus.tokenizer import load_tokenizer
 
 ARTICLE = Path(__file__).parent.parent / "examples" / "article.txt"
 

@@ -5,6 +5,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from cpmi_fairseq import compat
+from cpmi_fairseq.compat import moved_modules
 
 if TYPE_CHECKING:
     from cpmi_fairseq.api import Summarizer
@@ -30,5 +31,6 @@ def __getattr__(name: str) -> Any:
 
 
 compat.install()
+moved_modules.install()
 if "fairseq" in sys.modules:
     importlib.import_module(f"{__name__}.tasks")

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.locate import locate_lm, locate_summarizer, locate_tokenizer
+from cpmi_fairseq.checkpoints.spelling import Spelling
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.presets import preset_changes
 from cpmi_fairseq.core.records import Document, Record, check_text
@@ -24,15 +25,15 @@ from cpmi_fairseq.core.settings import (
     SELF,
     Settings,
 )
-from cpmi_fairseq.data.tokenizer import load_tokenizer
+from cpmi_fairseq.corpus.tokenizer import load_tokenizer
 from cpmi_fairseq.decoding.assembly import Assembly
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.models import Models, load_prior
 from cpmi_fairseq.decoding.samples import Hypothesis, to_record
 from cpmi_fairseq.decoding.scorer import Passes
-from cpmi_fairseq.decoding.spelling import Spelling
 from cpmi_fairseq.engine.batching import batches, memory_budget, most_documents
-from cpmi_fairseq.engine.choose import make_stepper, pick_device
+from cpmi_fairseq.engine.choose import make_stepper
+from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.engine.tuned import remembering_sources
 
 Documents = Iterable[str | Document]

@@ -45,5 +45,5 @@ def test_the_wheel_summarizes_outside_the_checkout(tiny_pair, tmp_path):
     models = ("--model", tiny_pair.model, "--lm", tiny_pair.lm)
     done = run(python.with_name("cpmi"), "summarize", ROOT / "examples" / "article.txt", *models)
     assert done.stdout.strip()
-    data_files = ("metrics/detection/coefficients.json", "analysis/view/page.js")
+    data_files = ("detection/coefficients.json", "analysis/view/page.js")
     assert all((packages / "cpmi_fairseq" / name).is_file() for name in data_files)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from tqdm import tqdm
 
 from cpmi_fairseq.core.records import Document, Record
-from cpmi_fairseq.metrics.detection.detector import Detector, source_digest
-from cpmi_fairseq.metrics.detection.records import Detection
+from cpmi_fairseq.detection.detector import Detector, source_digest
+from cpmi_fairseq.detection.records import Detection
 
 
 class Detections:

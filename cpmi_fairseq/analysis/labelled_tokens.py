@@ -9,8 +9,8 @@ import numpy as np
 from cpmi_fairseq.analysis.systems import System, aligned
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.labels import LabelledText, TokenLabel, token_labels
-from cpmi_fairseq.data.traces import read_traces, text_tokens
+from cpmi_fairseq.corpus.labels import LabelledText, TokenLabel, token_labels
+from cpmi_fairseq.corpus.traces import read_traces, text_tokens
 
 # The rows of the paper's tables.
 LABEL_GROUPS = {

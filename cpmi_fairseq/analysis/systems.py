@@ -11,8 +11,8 @@ from typing import TypeVar
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.formats import parse_json
 from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record, check_text
-from cpmi_fairseq.data.documents import DocumentFile
-from cpmi_fairseq.data.lines import read_lines
+from cpmi_fairseq.files.documents import DocumentFile
+from cpmi_fairseq.files.lines import read_lines
 
 _SUMMARY_A_LINE = (".txt", ".hypo", ".target")
 _PLAIN_FIELDS = ("summary", "document", "reference", "gated")

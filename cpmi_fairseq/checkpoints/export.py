@@ -14,7 +14,7 @@ from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import staged
-from cpmi_fairseq.data.tokenizer_files import copy_tokenizer, tokenizer_kind
+from cpmi_fairseq.corpus.tokenizer_files import copy_tokenizer, tokenizer_kind
 
 
 def export(

@@ -16,7 +16,7 @@ from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.dictionaries import MARKERS, is_filler
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import staged
-from cpmi_fairseq.data.tokenizer import TOKENIZER_FILES
+from cpmi_fairseq.corpus.tokenizer import TOKENIZER_FILES
 
 if TYPE_CHECKING:
     from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
@@ -108,7 +108,7 @@ def _vocabulary(summarizer: Checkpoint, dictionary: Dictionary) -> "Vocabulary":
 
 
 def _write_gpt2_bpe(folder: Path) -> None:
-    from cpmi_fairseq.checkpoints.convert import hub
+    from cpmi_fairseq.checkpoints import hub
     from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
 
     with staged(folder) as scratch:

@@ -8,8 +8,8 @@ from pathlib import Path
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import staged
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.documents import open_documents
-from cpmi_fairseq.data.results import json_line, read_results
+from cpmi_fairseq.files.documents import open_documents
+from cpmi_fairseq.files.results import json_line, read_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,13 +9,13 @@ from typing import TextIO
 
 from tqdm import tqdm
 
+from cpmi_fairseq import detection
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.data.documents import DocumentFile, open_documents
-from cpmi_fairseq.data.journal import Journal
-from cpmi_fairseq.data.results import json_line
-from cpmi_fairseq.metrics import detection
-from cpmi_fairseq.metrics.detection.resume import keep_finished
+from cpmi_fairseq.detection.resume import keep_finished
+from cpmi_fairseq.files.documents import DocumentFile, open_documents
+from cpmi_fairseq.files.journal import Journal
+from cpmi_fairseq.files.results import json_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

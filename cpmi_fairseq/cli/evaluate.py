@@ -24,7 +24,7 @@ from cpmi_fairseq.cli.metric_options import (
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.data.documents import LAYOUTS, open_documents
+from cpmi_fairseq.files.documents import LAYOUTS, open_documents
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.statistics import DEFAULT_RESAMPLES, DEFAULT_SEED
 

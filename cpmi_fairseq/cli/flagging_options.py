@@ -5,14 +5,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from cpmi_fairseq import detection
 from cpmi_fairseq.analysis.detections import Detections
 from cpmi_fairseq.analysis.systems import System, attach_documents
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.data.documents import LAYOUTS, open_documents
-from cpmi_fairseq.metrics import detection
-from cpmi_fairseq.metrics.detection.records import read_detections
+from cpmi_fairseq.detection.records import read_detections
+from cpmi_fairseq.files.documents import LAYOUTS, open_documents
 
 
 def add_flagging_options(parser: argparse.ArgumentParser) -> None:

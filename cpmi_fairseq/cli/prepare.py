@@ -58,10 +58,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from cpmi_fairseq.data import preparation
-    from cpmi_fairseq.data.corpus import find_splits
-    from cpmi_fairseq.data.hold_out import HoldOut
-    from cpmi_fairseq.data.xsum import XsumSplit
+    from cpmi_fairseq.corpus import preparation
+    from cpmi_fairseq.corpus.hold_out import HoldOut
+    from cpmi_fairseq.corpus.splits import find_splits
+    from cpmi_fairseq.corpus.xsum import XsumSplit
 
     kind = _tokenizer_kind(args.tokenizer_from)
     splits = find_splits(args.corpus, args.split_file)
@@ -86,10 +86,10 @@ def _cores() -> int:
 
 def _tokenizer_kind(model_folder: Path | None) -> str:
     if model_folder is not None:
-        from cpmi_fairseq.data.tokenizer_files import tokenizer_kind
+        from cpmi_fairseq.corpus.tokenizer_files import tokenizer_kind
 
         return tokenizer_kind(model_folder)
-    from cpmi_fairseq.data.moses_bpe import require_fastbpe
+    from cpmi_fairseq.corpus.moses_bpe import require_fastbpe
 
     require_fastbpe()
     return "moses"

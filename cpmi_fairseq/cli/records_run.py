@@ -16,9 +16,9 @@ from cpmi_fairseq.cli.workers import Worker
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import staged
 from cpmi_fairseq.core.records import Document, Record
-from cpmi_fairseq.data.documents import LAYOUTS, DocumentFile, open_documents
-from cpmi_fairseq.data.journal import Journal, append
-from cpmi_fairseq.data.results import json_line
+from cpmi_fairseq.files.documents import LAYOUTS, DocumentFile, open_documents
+from cpmi_fairseq.files.journal import Journal, append
+from cpmi_fairseq.files.results import json_line
 
 if TYPE_CHECKING:
     from cpmi_fairseq.api import Summarizer

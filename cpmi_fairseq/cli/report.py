@@ -20,8 +20,13 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.formats import Format
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.labels import REFERENCE_SYSTEM, LabelledText, read_word_labels, token_labels
-from cpmi_fairseq.data.traces import text_tokens
+from cpmi_fairseq.corpus.labels import (
+    REFERENCE_SYSTEM,
+    LabelledText,
+    read_word_labels,
+    token_labels,
+)
+from cpmi_fairseq.corpus.traces import text_tokens
 
 REPORT_FORMAT = Format("cpmi-report", 1)
 

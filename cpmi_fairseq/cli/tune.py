@@ -7,9 +7,6 @@ import sys
 from pathlib import Path
 
 from cpmi_fairseq.analysis.table import STYLES
-from cpmi_fairseq.analysis.tuning.objectives import MostFaithful, Objective, Paper
-from cpmi_fairseq.analysis.tuning.space import DEFAULT_TRIALS, Choice, Space, parse_dimension
-from cpmi_fairseq.analysis.tuning.trial import Trial
 from cpmi_fairseq.cli.metric_options import (
     add_metric_options,
     at_least,
@@ -19,11 +16,14 @@ from cpmi_fairseq.cli.metric_options import (
 from cpmi_fairseq.cli.model_options import add_model_options, checked_settings, load_summarizer
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document
-from cpmi_fairseq.data.documents import LAYOUTS, open_documents
-from cpmi_fairseq.data.labels import LabelledText, read_word_labels
+from cpmi_fairseq.corpus.labels import LabelledText, read_word_labels
+from cpmi_fairseq.files.documents import LAYOUTS, open_documents
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.metrics.statistics import DEFAULT_SEED
+from cpmi_fairseq.tuning.objectives import MostFaithful, Objective, Paper
+from cpmi_fairseq.tuning.space import DEFAULT_TRIALS, Choice, Space, parse_dimension
+from cpmi_fairseq.tuning.trial import Trial
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -102,8 +102,8 @@ def run(args: argparse.Namespace) -> None:
     labels = _labels(args.labels, documents) if args.labels else None
     args.output.mkdir(parents=True, exist_ok=True)
 
-    from cpmi_fairseq.analysis.tuning.job import SETTINGS_FILE, TuningJob
-    from cpmi_fairseq.analysis.tuning.outcome import spelt, trials_table
+    from cpmi_fairseq.tuning.job import SETTINGS_FILE, TuningJob
+    from cpmi_fairseq.tuning.outcome import spelt, trials_table
 
     def report(trial: Trial) -> None:
         figures = (f"{each.label} {trial.mean(each):.4f}" for each in (ROUGE_L, objective.measure))

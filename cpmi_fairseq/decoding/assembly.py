@@ -6,17 +6,17 @@ from typing import Any
 
 from torch import Tensor
 
+from cpmi_fairseq.checkpoints.spelling import Spelling
 from cpmi_fairseq.core.settings import SELF, Settings
 from cpmi_fairseq.decoding.generator import CpmiGenerator
-from cpmi_fairseq.decoding.keywords import keywords, lm_prompt
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.objective import Objective
-from cpmi_fairseq.decoding.penalties import Penalties, TokenWords
-from cpmi_fairseq.decoding.priors import LanguageModelPrior, Prior, SourcelessPrior
 from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.scorer import CpmiScorer
-from cpmi_fairseq.decoding.spelling import Spelling
-from cpmi_fairseq.metrics.risk import load_risk
+from cpmi_fairseq.detection.risk import load_risk
+from cpmi_fairseq.rule.keywords import keywords, lm_prompt
+from cpmi_fairseq.rule.objective import Objective
+from cpmi_fairseq.rule.penalties import Penalties, TokenWords
+from cpmi_fairseq.rule.priors import LanguageModelPrior, Prior, SourcelessPrior
 
 
 class Assembly:

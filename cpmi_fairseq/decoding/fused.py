@@ -9,7 +9,7 @@ from fairseq.sequence_generator import EnsembleModel
 from torch import Tensor, nn
 
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.objective import Objective, Step
+from cpmi_fairseq.rule.objective import Objective, Step
 
 TRACE_FIELDS = ("logprob", "entropy", "gated", "score")
 

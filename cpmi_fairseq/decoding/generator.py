@@ -14,10 +14,10 @@ from cpmi_fairseq.core.memory import release_freed_heap
 from cpmi_fairseq.decoding.beam_step import ShortlistBeamSearch
 from cpmi_fairseq.decoding.fused import TRACE_FIELDS, FusedBatch, FusedModel
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.objective import Objective
 from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.samples import Hypothesis, some, unpadded
 from cpmi_fairseq.engine.tuned import remembering_sources
+from cpmi_fairseq.rule.objective import Objective
 
 
 class CpmiGenerator(SequenceGenerator):

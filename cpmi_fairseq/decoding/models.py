@@ -11,12 +11,12 @@ from torch import Tensor
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE, ModelCard
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary, require_same
+from cpmi_fairseq.checkpoints.spelling import Spelling
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.decoding.penalties import Penalties
-from cpmi_fairseq.decoding.priors import LanguageModelPrior, Prior
-from cpmi_fairseq.decoding.spelling import Spelling
 from cpmi_fairseq.engine.choose import make_stepper
 from cpmi_fairseq.engine.stepper import Stepper
+from cpmi_fairseq.rule.penalties import Penalties
+from cpmi_fairseq.rule.priors import LanguageModelPrior, Prior
 
 
 @dataclass(frozen=True)

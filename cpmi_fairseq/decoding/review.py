@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from cpmi_fairseq.checkpoints.spelling import Spelling
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.decoding.samples import Hypothesis
-from cpmi_fairseq.decoding.spelling import Spelling
-from cpmi_fairseq.metrics.risk import Risk
+from cpmi_fairseq.detection.risk import Risk
 
 _DECIMALS = 4
 

@@ -6,7 +6,7 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.tokenizer import Tokenizer
+from cpmi_fairseq.corpus.tokenizer import Tokenizer
 
 Hypothesis = dict[str, Any]
 

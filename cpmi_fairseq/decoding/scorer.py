@@ -9,9 +9,9 @@ from torch import Tensor
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.decoding.fused import TRACE_FIELDS
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.objective import Objective
 from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.samples import Hypothesis, unpadded
+from cpmi_fairseq.rule.objective import Objective
 
 
 @dataclass(frozen=True)

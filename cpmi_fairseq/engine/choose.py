@@ -1,16 +1,15 @@
-"""Which stepper runs a model, where, and at what precision."""
+"""Which stepper runs a fairseq model."""
 
 from typing import Any
 
-import torch
 from fairseq.models import bart, transformer, transformer_lm
 from fairseq.modules import transformer_layer
 from torch import nn
 
-from cpmi_fairseq.core.errors import CpmiError, first_line
-from cpmi_fairseq.core.settings import PRECISIONS
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.engine.devices import pick_device as pick_device
 from cpmi_fairseq.engine.layers import Release, keep_layer
-from cpmi_fairseq.engine.linear import DTYPES, cpu_has, supports_activation
+from cpmi_fairseq.engine.linear import DTYPES, supports_activation
 from cpmi_fairseq.engine.plain import PlainStepper
 from cpmi_fairseq.engine.stepper import Stepper
 from cpmi_fairseq.engine.tuned import TunedStepper
@@ -40,20 +39,6 @@ _EXTRAS = (
     "ffn_layernorm",
     "w_resid",
 )
-
-
-def pick_device(name: str | None, precision: str) -> torch.device:
-    """The named device, by default a GPU if there is one and the precision allows it."""
-    if precision not in PRECISIONS:
-        raise CpmiError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
-    name = name or ("cuda" if torch.cuda.is_available() and precision != "int8" else "cpu")
-    try:
-        device = torch.empty(0, device=name).device
-    except (AssertionError, ImportError, RuntimeError) as error:
-        raise CpmiError(f"device {name!r} is not available ({first_line(error)})") from None
-    if device.type == "cpu" and not cpu_has(precision):
-        raise CpmiError(f"this processor has no {precision} instructions; use fp32 or int8")
-    return device
 
 
 def make_stepper(

@@ -26,8 +26,8 @@ class BertScore(Metric):
     def __init__(self, options: MetricOptions) -> None:
         import transformers
 
-        from cpmi_fairseq.engine.choose import pick_device
-        from cpmi_fairseq.metrics import classifiers
+        from cpmi_fairseq.detection import classifiers
+        from cpmi_fairseq.engine.devices import pick_device
 
         device = pick_device(options.device, "fp32")
         model, self._tokenizer = classifiers.load_pretrained(

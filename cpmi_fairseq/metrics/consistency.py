@@ -18,7 +18,7 @@ class Consistency(Metric):
     )
 
     def __init__(self, options: MetricOptions) -> None:
-        from cpmi_fairseq.metrics.judge import DEFAULT_JUDGE, THRESHOLD, Judge
+        from cpmi_fairseq.detection.judge import DEFAULT_JUDGE, THRESHOLD, Judge
 
         self._judge = Judge.load(
             options.judge or DEFAULT_JUDGE,

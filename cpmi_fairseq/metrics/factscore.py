@@ -14,7 +14,7 @@ class Factscore(Metric):
     measures = (Measure("factscore", "factscore"),)
 
     def __init__(self, options: MetricOptions) -> None:
-        from cpmi_fairseq.metrics.detection import load_detector
+        from cpmi_fairseq.detection import load_detector
 
         self._detector = load_detector(
             options.detector, precision=options.precision, device=options.device

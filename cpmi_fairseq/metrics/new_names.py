@@ -13,7 +13,7 @@ class NewNames(Metric):
     signature = "summaries-with-any|look-up:source"
 
     def score(self, records: Sequence[Record]) -> list[Tallies]:
-        from cpmi_fairseq.metrics.detection.names import unsupported_names
+        from cpmi_fairseq.text.names import unsupported_names
 
         found = (unsupported_names(record.document or "", record.summary) for record in records)
         return [{"new_names": Tally(float(bool(names)))} for names in found]

@@ -5,8 +5,8 @@ from functools import lru_cache
 from importlib.metadata import version
 
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.sentences import split_sentences
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
+from cpmi_fairseq.text.sentences import split_sentences
 
 ROUGE_L = Measure("rougeL", "ROUGE-L")
 

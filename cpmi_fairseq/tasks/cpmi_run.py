@@ -18,15 +18,16 @@ from cpmi_fairseq.checkpoints.locate import (
     locate_tokenizer,
     tokenizer_in,
 )
+from cpmi_fairseq.checkpoints.spelling import Spelling
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, SELF
-from cpmi_fairseq.data.results import json_line
-from cpmi_fairseq.data.tokenizer import Tokenizer, load_tokenizer
+from cpmi_fairseq.corpus.tokenizer import Tokenizer, load_tokenizer
 from cpmi_fairseq.decoding.assembly import Assembly
 from cpmi_fairseq.decoding.models import Models, load_prior
 from cpmi_fairseq.decoding.samples import Hypothesis, to_record
-from cpmi_fairseq.decoding.spelling import Spelling
-from cpmi_fairseq.engine.choose import make_stepper, pick_device
+from cpmi_fairseq.engine.choose import make_stepper
+from cpmi_fairseq.engine.devices import pick_device
+from cpmi_fairseq.files.results import json_line
 from cpmi_fairseq.tasks.cpmi_flags import (
     SEARCH_OPTIONS,
     CpmiConfig,

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from cpmi_fairseq import Summarizer
-from cpmi_fairseq.data.tokenizer import load_tokenizer
+from cpmi_fairseq.corpus.tokenizer import load_tokenizer
 from tests.fairseq_tools import run_installed
 from tests.tiny_models import sentences
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from cpmi_fairseq.data.results import read_results
+from cpmi_fairseq.files.results import read_results
 from tests.tiny_models import sentences
 
 

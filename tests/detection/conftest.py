@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers
 
-from cpmi_fairseq.metrics.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
+from cpmi_fairseq.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
 from tests.tiny_models import WORDS
 
 SIZES = {

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpmi_fairseq import CpmiError, Document
-from cpmi_fairseq.metrics.detection import fitting, load_detector
-from cpmi_fairseq.metrics.detection.deberta import Deberta
-from cpmi_fairseq.metrics.detection.entailment import Entailment
-from cpmi_fairseq.metrics.detection.features import features
-from cpmi_fairseq.metrics.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
+from cpmi_fairseq.detection import fitting, load_detector
+from cpmi_fairseq.detection.deberta import Deberta
+from cpmi_fairseq.detection.entailment import Entailment
+from cpmi_fairseq.detection.features import features
+from cpmi_fairseq.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
 
 ARTICLE = (
     "Harbour Foods will close its bakery in Leeds next spring, the company said on Tuesday. "

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from cpmi_fairseq import CpmiError, Record
-from cpmi_fairseq.metrics.detection import read_detections
+from cpmi_fairseq.detection import read_detections
 
 ROWS = [
     {"id": "a", "document": "The river rose.\nIt </s> fell.", "summary": "The river\u2028in Oslo."},

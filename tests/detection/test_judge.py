@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from cpmi_fairseq import CpmiError
-from cpmi_fairseq.metrics.judge import DEFAULT_JUDGE, Judge
+from cpmi_fairseq.detection.judge import DEFAULT_JUDGE, Judge
 from tests.tiny_models import sentences
 
 SOURCE, CLAIM = "The river bridge will close after the storm.", "The school will open."

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq.data.sentences import split_sentences
-from cpmi_fairseq.metrics.detection.evidence import MAX_PASSAGE_WORDS, Evidence, passages
-from cpmi_fairseq.metrics.detection.names import unsupported_names
-from cpmi_fairseq.metrics.detection.text import terms
-from cpmi_fairseq.metrics.windows import windows
+from cpmi_fairseq.detection.evidence import MAX_PASSAGE_WORDS, Evidence, passages
+from cpmi_fairseq.text.names import unsupported_names
+from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.windows import windows
+from cpmi_fairseq.text.words import terms
 
 PROSE = st.text(alphabet="abİ.!?\"' \n\u2028\u2029\xa01", max_size=200)
 

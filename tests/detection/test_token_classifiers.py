@@ -7,8 +7,8 @@ import torch
 import transformers
 
 from cpmi_fairseq import CpmiError, Document
-from cpmi_fairseq.metrics.detection import load_detector
-from cpmi_fairseq.metrics.detection.token_classifier import TokenScorer
+from cpmi_fairseq.detection import load_detector
+from cpmi_fairseq.detection.token_classifier import TokenScorer
 
 SOURCE, SUMMARY = "The river bridge will close.", "A café’s £5 school opens, Monday."
 HEAD = "classification_heads.sentence_classification_head"

@@ -5,8 +5,8 @@ import torch
 import transformers
 
 from cpmi_fairseq import Summarizer
-from cpmi_fairseq.data.results import read_results
-from cpmi_fairseq.metrics import risk
+from cpmi_fairseq.detection import risk
+from cpmi_fairseq.files.results import read_results
 from tests.fairseq_tools import PLUGIN, run_here
 from tests.tiny_models import sentences
 

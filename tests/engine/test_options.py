@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 
 from cpmi_fairseq import Summarizer
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
+from cpmi_fairseq.checkpoints.spelling import Spelling
 from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, fields_in
-from cpmi_fairseq.data.results import read_results
-from cpmi_fairseq.data.tokenizer import load_tokenizer
+from cpmi_fairseq.corpus.tokenizer import load_tokenizer
 from cpmi_fairseq.decoding import assembly
-from cpmi_fairseq.decoding.keywords import keywords
-from cpmi_fairseq.decoding.objective import Objective
-from cpmi_fairseq.decoding.penalties import Penalties, TokenWords
-from cpmi_fairseq.decoding.spelling import Spelling
-from cpmi_fairseq.metrics.detection.names import unsupported_names
+from cpmi_fairseq.files.results import read_results
+from cpmi_fairseq.rule.keywords import keywords
+from cpmi_fairseq.rule.objective import Objective
+from cpmi_fairseq.rule.penalties import Penalties, TokenWords
 from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig
+from cpmi_fairseq.text.names import unsupported_names
 from tests.fairseq_tools import PLUGIN, run_here
 from tests.tiny_models import sentences
 

@@ -9,10 +9,10 @@ import torch
 from cpmi_fairseq.checkpoints.card import ModelCard
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.objective import Objective
-from cpmi_fairseq.decoding.priors import LanguageModelPrior
 from cpmi_fairseq.decoding.scorer import CpmiScorer
 from cpmi_fairseq.engine.choose import make_stepper
+from cpmi_fairseq.rule.objective import Objective
+from cpmi_fairseq.rule.priors import LanguageModelPrior
 from tests.fairseq_tools import (
     dictionary_of,
     random_lm,

@@ -16,13 +16,13 @@ from cpmi_fairseq.checkpoints.card import ModelCard
 from cpmi_fairseq.decoding.beam_step import ShortlistBeamSearch
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.objective import Objective
-from cpmi_fairseq.decoding.priors import LanguageModelPrior
 from cpmi_fairseq.engine.batching import batches
 from cpmi_fairseq.engine.choose import make_stepper
 from cpmi_fairseq.engine.linear import DTYPES, cpu_has, make_linear
 from cpmi_fairseq.engine.plain import PlainStepper
 from cpmi_fairseq.engine.tuned import TunedStepper
+from cpmi_fairseq.rule.objective import Objective
+from cpmi_fairseq.rule.priors import LanguageModelPrior
 from tests.fairseq_tools import (
     dictionary_of,
     random_lm,

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.data.alignment import align
-from cpmi_fairseq.data.labels import LabelledText, token_labels
+from cpmi_fairseq.corpus.alignment import align
+from cpmi_fairseq.corpus.labels import LabelledText, token_labels
 
 
 def labelled(marked):

@@ -6,15 +6,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from cpmi_fairseq import detection
 from cpmi_fairseq.analysis.entropy_plots import entropy_figure
 from cpmi_fairseq.analysis.labelled_tokens import ScoredModel, label_tokens, read_models
 from cpmi_fairseq.analysis.systems import System
 from cpmi_fairseq.analysis.token_tables import contrast
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.labels import LabelledText, read_word_labels
-from cpmi_fairseq.metrics import detection
-from cpmi_fairseq.metrics.detection.detector import Detector
-from cpmi_fairseq.metrics.detection.records import Detection
+from cpmi_fairseq.corpus.labels import LabelledText, read_word_labels
+from cpmi_fairseq.detection.detector import Detector
+from cpmi_fairseq.detection.records import Detection
 
 # The paper's Table 4 with its columns and rows put right: (mean, standard error).
 TABLE_4 = {

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.data.labels import read_word_labels
+from cpmi_fairseq.corpus.labels import read_word_labels
 
 HEADER = ["bbcid", "system", "summary", "hallucinated_span", "hallucinated_span_start", "worker_id"]
 SUMMARY = r"the town\'s mayor met the fisherman at the fish market"

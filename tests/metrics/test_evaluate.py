@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from cpmi_fairseq import detection
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.results import json_line
-from cpmi_fairseq.metrics import detection, judge
+from cpmi_fairseq.detection import judge
+from cpmi_fairseq.files.results import json_line
 
 DOCUMENTS = ["Cats sleep all day long.", "Dogs bark at night.", "Owls hunt small mice."]
 REFERENCES = ["Cats sleep.", "Dogs bark.", "Owls hunt."]

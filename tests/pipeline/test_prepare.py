@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from cpmi_fairseq.data.documents import DocumentFile
-from cpmi_fairseq.data.moses_bpe import MosesWords
-from cpmi_fairseq.data.tokenizer import load_tokenizer
-from cpmi_fairseq.data.xsum import SPLIT_FILE
+from cpmi_fairseq.corpus.moses_bpe import MosesWords
+from cpmi_fairseq.corpus.tokenizer import load_tokenizer
+from cpmi_fairseq.corpus.xsum import SPLIT_FILE
+from cpmi_fairseq.files.documents import DocumentFile
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cpmi_fairseq import Summarizer
-from cpmi_fairseq.data.results import read_results
+from cpmi_fairseq.files.results import read_results
 from tests.fairseq_tools import ROOT, run_installed
 
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from cpmi_fairseq import Summarizer
-from cpmi_fairseq.data.results import read_results
-from cpmi_fairseq.data.tokenizer import load_tokenizer
+from cpmi_fairseq.corpus.tokenizer import load_tokenizer
+from cpmi_fairseq.files.results import read_results
 from tests.fairseq_tools import PLUGIN, ROOT, hypotheses, run_here, run_installed
 from tests.tiny_models import sentences
 

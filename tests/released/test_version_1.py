@@ -4,11 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-
-from cpmi_fairseq import Summarizer
 from cpmi_fairseq.data.results import read_results
 from cpmi_fairseq.metrics.detection import read_detections
 from cpmi_fairseq.metrics.detection.logistic import Coefficients
+
+from cpmi_fairseq import Summarizer
 
 STORED = Path(__file__).with_name("v1")
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from cpmi_fairseq.analysis.tuning import plots
-from cpmi_fairseq.analysis.tuning.objectives import MostFaithful, Paper
-from cpmi_fairseq.analysis.tuning.space import Choice, Range, parse_dimension, tau_around
-from cpmi_fairseq.analysis.tuning.trial import INITIAL_SCORE, Trial
-from cpmi_fairseq.analysis.tuning.tuner import tune
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.metrics.metric import Measure, Tally
 from cpmi_fairseq.metrics.rouge import ROUGE_L
+from cpmi_fairseq.tuning import plots
+from cpmi_fairseq.tuning.objectives import MostFaithful, Paper
+from cpmi_fairseq.tuning.space import Choice, Range, parse_dimension, tau_around
+from cpmi_fairseq.tuning.trial import INITIAL_SCORE, Trial
+from cpmi_fairseq.tuning.tuner import tune
 
 FAITHFUL = Measure("faithful", "Faithful")
 UNFAITHFUL = Measure("unfaithful", "Unfaithful", lower_is_better=True)

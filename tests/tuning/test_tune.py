@@ -7,10 +7,10 @@ from collections import Counter
 import pytest
 
 from cpmi_fairseq import Document, Settings, Summarizer
-from cpmi_fairseq.analysis.tuning.initial_tokens import InitialTokens
-from cpmi_fairseq.data.labels import LabelledText, TokenLabel, token_labels
-from cpmi_fairseq.data.results import read_results
+from cpmi_fairseq.corpus.labels import LabelledText, TokenLabel, token_labels
 from cpmi_fairseq.engine.tuned import TunedStepper
+from cpmi_fairseq.files.results import read_results
+from cpmi_fairseq.tuning.initial_tokens import InitialTokens
 from tests.tiny_models import sentences
 
 DOCUMENTS = [

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.metrics.detection.records import Detection
+from cpmi_fairseq.detection.records import Detection
 
 OFFLINE = [
     "--disable-gpu",

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cpmi_fairseq import detection
 from cpmi_fairseq.analysis.view.content import differing_words
 from cpmi_fairseq.analysis.view.nearest import SentenceIndex
 from cpmi_fairseq.analysis.view.summary import describe_summary
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.metrics import detection
-from cpmi_fairseq.metrics.detection.detector import Detector
+from cpmi_fairseq.detection.detector import Detector
 
 ROWS = [("a", "Cats sleep.", "Cats *dance."), ("b", "Dogs bark.", "Dogs bark.")]
 

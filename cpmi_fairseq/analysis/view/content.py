@@ -10,8 +10,8 @@ from cpmi_fairseq.analysis.systems import System
 from cpmi_fairseq.analysis.view.nearest import SentenceIndex
 from cpmi_fairseq.analysis.view.summary import describe_summary
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.sentences import split_sentences
-from cpmi_fairseq.data.traces import check_trace
+from cpmi_fairseq.corpus.traces import check_trace
+from cpmi_fairseq.text.sentences import split_sentences
 
 _SETTING_LABELS = {
     "model": "",

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from cpmi_fairseq.metrics.detection.text import content_stems
+from cpmi_fairseq.text.words import content_stems
 
 # A word this far from the phrase counts half as much as one inside it.
 _HALF_WEIGHT_DISTANCE = 3

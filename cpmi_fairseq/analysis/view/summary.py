@@ -9,9 +9,9 @@ from typing import Any
 
 from cpmi_fairseq.analysis.view.nearest import SentenceIndex
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.data.alignment import align
-from cpmi_fairseq.data.traces import text_tokens
-from cpmi_fairseq.metrics.detection.records import Detection
+from cpmi_fairseq.corpus.alignment import align
+from cpmi_fairseq.corpus.traces import text_tokens
+from cpmi_fairseq.detection.records import Detection
 
 _NUMBER_FIELDS = ("entropy", "logprob", "lm_logprob", "score", "normalized_score", "rank")
 _SHOWN_DIGITS = 2

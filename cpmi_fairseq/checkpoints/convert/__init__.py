@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from cpmi_fairseq.checkpoints.convert import bart, gpt2, hub
+from cpmi_fairseq.checkpoints import hub
+from cpmi_fairseq.checkpoints.convert import bart, gpt2
 from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import staged

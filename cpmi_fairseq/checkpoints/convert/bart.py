@@ -7,8 +7,8 @@ import torch
 from fairseq.models.bart.model import bart_large_architecture
 from transformers import BartForConditionalGeneration
 
+from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.checkpoints.card import ModelCard
-from cpmi_fairseq.checkpoints.convert import hub
 from cpmi_fairseq.checkpoints.convert.converted import (
     ACTIVATIONS,
     Converted,

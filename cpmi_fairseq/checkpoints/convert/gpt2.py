@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from transformers import GPT2LMHeadModel
 
+from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.checkpoints.card import ModelCard
-from cpmi_fairseq.checkpoints.convert import hub
 from cpmi_fairseq.checkpoints.convert.converted import (
     ACTIVATIONS,
     Converted,

@@ -1,0 +1,1 @@
+"""The paper's data: tokenizers, preparation, XSum, and labels with their alignment."""

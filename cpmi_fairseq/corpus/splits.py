@@ -1,0 +1,69 @@
+"""Finding the three splits of a corpus in a folder."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.corpus import xsum
+from cpmi_fairseq.files.documents import SUMMARY_COLUMNS, DocumentFile
+from cpmi_fairseq.files.pairs import PairedFiles
+
+SPLIT_NAMES = {
+    "train": ("train",),
+    "valid": ("valid", "validation", "val", "dev"),
+    "test": ("test",),
+}
+# Hugging Face's `to_json` writes JSON Lines, and people name the result .json.
+_TABLE_LAYOUTS = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".csv": "csv",
+    ".tsv": "csv",
+}
+_TARGET_SUFFIXES = {".source": ".target", ".document": ".summary"}
+
+
+@dataclass(frozen=True)
+class _TableOfPairs:
+    file: DocumentFile
+
+    def __iter__(self) -> Iterator[Document]:
+        for number, document in enumerate(self.file, start=1):
+            if document.summary is None:
+                columns = " or ".join(SUMMARY_COLUMNS)
+                raise CpmiError(f"{self.file.name}, record {number}: no text under {columns}")
+            yield document
+
+
+def find_splits(folder: Path, split_file: Path | None = None) -> Mapping[str, Iterable[Document]]:
+    """The train, valid and test documents, each with its summary."""
+    if not folder.is_dir():
+        raise CpmiError(f"{folder}: not a folder")
+    files = {path.name.lower(): path for path in folder.iterdir()}
+    split_file = split_file or files.get(xsum.SPLIT_FILE.lower())
+    if split_file is not None:
+        return xsum.read_xsum(folder, split_file)
+    return {split: _find_split(folder, files, names) for split, names in SPLIT_NAMES.items()}
+
+
+def _find_split(folder: Path, files: dict[str, Path], names: tuple[str, ...]) -> Iterable[Document]:
+    wanted = (name + suffix for name in names for suffix in (*_TABLE_LAYOUTS, *_TARGET_SUFFIXES))
+    found = [files[name] for name in wanted if name in files]
+    if not found:
+        raise CpmiError(
+            f"{folder}: holds no {names[0]}.jsonl, {names[0]}.csv or {names[0]}.source, "
+            f"nor .summary files with {xsum.SPLIT_FILE} (or name one with --split-file)"
+        )
+    path, *others = found
+    if others:
+        raise CpmiError(f"{folder}: holds both {path.name} and {others[0].name}; keep one")
+    suffix = path.suffix.lower()
+    if suffix in _TABLE_LAYOUTS:
+        return _TableOfPairs(DocumentFile(path, _TABLE_LAYOUTS[suffix]))
+    targets = path.stem + _TARGET_SUFFIXES[suffix]
+    if targets.lower() not in files:
+        raise CpmiError(f"{path}: has no {targets} beside it")
+    return PairedFiles(path, files[targets.lower()])

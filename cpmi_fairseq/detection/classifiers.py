@@ -1,0 +1,88 @@
+"""Opening the classifiers that judge summaries, at a chosen precision."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from cpmi_fairseq.checkpoints import hub
+from cpmi_fairseq.core.errors import CpmiError, first_line
+from cpmi_fairseq.detection.deberta import Deberta, is_deberta_v3
+from cpmi_fairseq.engine.linear import DTYPES, make_linear, without_int8
+
+# Longer inputs cost more a token, and these classifiers were not trained on them.
+_MOST_TOKENS = 512
+# An output layer is too small to gain from packing, and too sensitive to quantise.
+_LEAST_PACKED_OUTPUTS = 16
+
+
+def load_pretrained(name: str, model_class: Any) -> tuple[Any, Any]:
+    """The model in fp32, and a tokenizer that takes `</s>` or `[SEP]` in a text for text."""
+    hub.load_config(name)  # Refuses a model that brings its own code, without asking.
+    model = hub.load_model(name, model_class).eval().requires_grad_(False)
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, trust_remote_code=False, split_special_tokens=True
+        )
+    except Exception as error:  # The tokenizer libraries raise nothing narrower.
+        raise CpmiError(f"{name}: its tokenizer cannot be read ({first_line(error)})") from None
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise CpmiError(f"{name}: its tokenizer files are missing")
+    return model, tokenizer
+
+
+def max_tokens(model: Any, tokenizer: Any) -> int:
+    # RoBERTa's first two positions are never used.
+    positions = getattr(model.config, "max_position_embeddings", _MOST_TOKENS + 2) - 2
+    return int(min(_MOST_TOKENS, positions, tokenizer.model_max_length))
+
+
+def count_tokens(tokenizer: Any, text: str) -> int:
+    return len(tokenizer(text, add_special_tokens=False, verbose=False).input_ids)
+
+
+def find_label(labels: Mapping[int, str], wanted: Collection[str]) -> int | None:
+    """The index of the one label whose name or number is among `wanted`."""
+    names = {_plain(name) for name in wanted}
+    found = [index for index, name in labels.items() if _plain(name) in names]
+    found = found or [index for index in labels if str(index) in wanted]
+    return found[0] if len(found) == 1 else None
+
+
+def sequence_logits(model: Any, precision: str, device: torch.device) -> Callable[[Any], Tensor]:
+    """From one tokenized pair to the classifier's logits, as fast as this model allows."""
+    if not is_deberta_v3(model):
+        accelerate(model, precision, device)
+        return lambda inputs: model(**inputs.to(device)).logits[0].float()
+    encoder = Deberta(model.to(device), precision)
+    head = nn.Sequential(model.pooler, model.classifier)
+    return lambda inputs: head(encoder.hidden_states(inputs.input_ids[0].to(device))[-1:])[0]
+
+
+def accelerate(model: nn.Module, precision: str, device: torch.device) -> None:
+    """Move the model, and run its linear layers on packed weights."""
+    model.to(device)
+    if "deberta" in type(model).__name__.lower():
+        precision = without_int8(precision)
+    for module in model.modules():
+        if isinstance(module, nn.Linear) and module.out_features >= _LEAST_PACKED_OUTPUTS:
+            _pack(module, precision)
+    model.to(DTYPES[precision])
+
+
+def _pack(module: nn.Linear, precision: str) -> None:
+    # The module keeps its weight, which some architectures read directly.
+    linear = make_linear(module.weight, module.bias, precision)
+
+    def forward(x: Tensor) -> Tensor:
+        rows = x.reshape(-1, x.shape[-1]).to(DTYPES[precision]).contiguous()
+        return linear(rows).view(*x.shape[:-1], -1)
+
+    module.forward = forward  # type: ignore[assignment,method-assign]
+
+
+def _plain(label: str) -> str:
+    return re.sub(r"[\W_]", "", label).lower()

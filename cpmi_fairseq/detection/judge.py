@@ -1,0 +1,124 @@
+"""Sentence-level consistency, judged by any Hugging Face sequence classifier."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.detection import classifiers
+from cpmi_fairseq.engine.devices import pick_device
+from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.windows import claims, windows_beside
+
+DEFAULT_JUDGE = "facebook/bart-large-mnli"
+THRESHOLD = 0.5
+
+# "correct" is FactCC's.
+_CONSISTENT_LABELS = (
+    *("entailment", "entail", "entails", "entailed", "correct", "consistent"),
+    *("support", "supports", "supported", "factual", "faithful"),
+)
+
+
+class Judge:
+    """A summary sentence is as consistent as the window of the source that supports it best."""
+
+    def __init__(
+        self,
+        logits: Callable[[Any], Tensor],
+        tokenizer: Any,
+        max_tokens: int,
+        label: int,
+        summary_first: bool,
+        signature: str,
+    ) -> None:
+        self.signature = signature
+        self._logits = logits
+        self._tokenizer = tokenizer
+        self._label = label
+        self._summary_first = summary_first
+        self._max_tokens = max_tokens
+        self._count_tokens = partial(classifiers.count_tokens, tokenizer)
+
+    @classmethod
+    def load(
+        cls,
+        name: str = DEFAULT_JUDGE,
+        *,
+        precision: str = "fp32",
+        device: str | None = None,
+        label: str | int | None = None,
+        summary_first: bool = False,
+    ) -> "Judge":
+        """`label` is the name or number of the class that means consistent.
+
+        By default it is read from the model's label names. NLI models and FactCC take the
+        source first; `summary_first` is for a model trained the other way round.
+        """
+        where = pick_device(device, precision)
+        model, tokenizer = classifiers.load_pretrained(
+            name, transformers.AutoModelForSequenceClassification
+        )
+        index = _consistent_label(name, model.config.id2label, label)
+        window = classifiers.max_tokens(model, tokenizer)
+        signature = (
+            f"judge:{name}|label:{model.config.id2label[index]}"
+            f"|first:{'summary' if summary_first else 'source'}"
+            f"|window:{window}|precision:{precision}"
+        )
+        logits = classifiers.sequence_logits(model, precision, where)
+        return cls(logits, tokenizer, window, index, summary_first, signature)
+
+    def consistency(self, document: str, summary: str) -> list[float]:
+        """One probability for each sentence of `summary`."""
+        return [
+            min(max(self._probabilities(document, claim)) for claim in self._claims(sentence))
+            for sentence in split_sentences(summary)
+        ]
+
+    def accepts(self, document: str, summary: str) -> bool:
+        """Whether there is a sentence, and each reaches THRESHOLD. Stops as soon as it knows."""
+        parts = [claim for text in split_sentences(summary) for claim in self._claims(text)]
+        return bool(parts) and all(
+            any(probability >= THRESHOLD for probability in self._probabilities(document, claim))
+            for claim in parts
+        )
+
+    def _claims(self, sentence: str) -> Iterator[str]:
+        return claims(sentence, self._count_tokens, self._max_tokens)
+
+    def _probabilities(self, document: str, claim: str) -> Iterator[float]:
+        """One for each window, those that share the most words with the claim first."""
+        words = set(claim.lower().split())
+        for window in sorted(
+            windows_beside(document, self._count_tokens, self._max_tokens, claim),
+            key=lambda window: -len(words.intersection(window.lower().split())),
+        ):
+            yield self._classify(window, claim)
+
+    @torch.inference_mode()
+    def _classify(self, window: str, claim: str) -> float:
+        first, second = (claim, window) if self._summary_first else (window, claim)
+        inputs = self._tokenizer(
+            [first], [second], truncation=True, max_length=self._max_tokens, return_tensors="pt"
+        )
+        logits = self._logits(inputs)
+        return float(logits.sigmoid() if len(logits) == 1 else logits.softmax(0)[self._label])
+
+
+def _consistent_label(name: str, labels: dict[int, str], chosen: str | int | None) -> int:
+    if len(labels) == 1 and chosen is None:
+        return 0
+    index = classifiers.find_label(labels, _CONSISTENT_LABELS if chosen is None else [str(chosen)])
+    if index is None:
+        problem = (
+            "cannot tell which label means consistent; name the judge's label"
+            if chosen is None
+            else f"has no label {chosen!r}; choose"
+        )
+        raise CpmiError(f"{name}: {problem} from {', '.join(labels.values())}")
+    return index

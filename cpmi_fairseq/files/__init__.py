@@ -1,0 +1,1 @@
+"""Reading documents and results, and writing them so that a run can resume."""

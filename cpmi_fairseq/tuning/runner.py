@@ -1,0 +1,59 @@
+"""Running one trial. Its summaries are kept in a result file, which is all that resuming needs."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from cpmi_fairseq.api import Summarizer
+from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.files.journal import Journal, append
+from cpmi_fairseq.metrics.cache import TallyCache, digest
+from cpmi_fairseq.metrics.metric import Measure, Metric
+from cpmi_fairseq.metrics.scoring import score_records
+from cpmi_fairseq.tuning.initial_tokens import InitialTokens
+from cpmi_fairseq.tuning.trial import INITIAL_SCORE, Trial
+
+
+@dataclasses.dataclass
+class TrialRunner:
+    summarizer: Summarizer
+    documents: Sequence[Document]
+    folder: Path
+    measures: dict[Measure, Metric]
+    cache: TallyCache | None
+    initial_tokens: InitialTokens | None = None
+    batch_size: int | None = None
+
+    def __call__(self, settings: Settings) -> Trial:
+        records = self.summaries(settings)
+        tallies = {
+            measure: [row[measure.key] for row in score_records(metric, records, self.cache)]
+            for measure, metric in self.measures.items()
+        }
+        if self.initial_tokens:
+            tallies[INITIAL_SCORE] = self.initial_tokens.tallies(settings)
+        return Trial(settings, self._path(settings), tallies)
+
+    def summaries(self, settings: Settings) -> list[Record]:
+        journal = Journal(self._path(settings))
+        with journal.locked(), journal.appending(alone=True) as file:
+            todo = dict(journal.unfinished(self.documents, self.summarizer.describe(settings)))
+            fresh = self.summarizer.stream(
+                todo.values(), batch_size=self.batch_size, **settings.to_json()
+            )
+            progress = tqdm(fresh, total=len(todo), unit="doc", leave=False, disable=None)
+            for index, record in zip(todo, progress, strict=True):
+                append(file, dataclasses.replace(record, index=index))
+        return list(journal.records())
+
+    def _path(self, settings: Settings) -> Path:
+        """Named after all that decides its content, so that runs can share a folder."""
+        # The fingerprints count, and the models' names do not.
+        description = self.summarizer.describe(settings) | {"model": None, "lm": None}
+        identity = digest(description, [vars(document) for document in self.documents])[:12]
+        rule = f"lambda{settings.lambda_:g}-tau{settings.tau:g}"
+        label = rule if settings.uses_prior else "beam"
+        return self.folder / "results" / f"{label}-{identity}.jsonl"
