@@ -25,6 +25,7 @@ from cpmi_fairseq.core.settings import (
     SELF,
     Settings,
 )
+from cpmi_fairseq.core.version import VERSION
 from cpmi_fairseq.corpus.tokenizer import load_tokenizer
 from cpmi_fairseq.decoding.assembly import Assembly
 from cpmi_fairseq.decoding.generator import CpmiGenerator
@@ -261,5 +262,7 @@ def _labelled(record: Record, index: int, document: Document, settings: dict[str
         index=index,
         document=document.text,
         reference=document.summary,
+        other_references=list(document.other_references) or None,
+        cpmi_version=VERSION,
         settings=dict(settings),
     )

@@ -144,6 +144,8 @@ class RecordsRun:
                 tokens=len(record.tokens),
                 gated=sum(record.gated),
                 truncated=int(record.truncated),
+                unfinished=int(record.unfinished),
+                warned=int(bool(record.warnings)),
                 empty=int(not record.document),
                 review=int(bool(record.review)),
             )
@@ -159,7 +161,8 @@ class RecordsRun:
             f"{name}{tally['documents']:,} documents in {seconds:.1f} s",
             f"{tally['tokens'] / seconds:.1f} tokens/s",
             f"{tally['gated'] / max(1, tally['tokens']):.1%} of steps gated",
-            *(f"{tally[kind]:,} {kind}" for kind in ("truncated", "empty") if tally[kind]),
+            *(f"{tally[kind]:,} {kind}" for kind in ("truncated", "unfinished", "empty") if tally[kind]),
         ]
+        parts += [f"{tally['warned']:,} with warnings"] if tally["warned"] else []
         parts += [f"{tally['review']:,} marked for review"] if tally["review"] else []
         return ", ".join(parts)

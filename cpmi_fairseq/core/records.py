@@ -14,9 +14,12 @@ RESULT_FORMAT = Format("cpmi-result", 1)
 
 @dataclass(frozen=True)
 class Document:
+    """`summary` is the reference, or the summary to check. Any further references follow it."""
+
     id: str
     text: str
     summary: str | None = None
+    other_references: tuple[str, ...] = ()
 
 
 def check_text(text: object, where: object) -> str:
@@ -44,7 +47,8 @@ class Record:
 
     `tokens` are spelt as the model's tokenizer spells them (`Ġword`, `wor@@`). `lm_logprob`,
     `normalized_score` and `rank` are there only when a given summary was scored, and `review`
-    only with the setting `review_above`.
+    only with the setting `review_above`. `truncated` says that the source was cut, and
+    `unfinished` that a length limit cut the summary. `warnings` are sentences for the reader.
     """
 
     id: str
@@ -64,6 +68,14 @@ class Record:
     settings: dict[str, Any] = field(default_factory=dict)
     risk: float | None = None
     review: bool | None = None
+    unfinished: bool = False
+    warnings: list[str] = field(default_factory=list)
+    other_references: list[str] | None = None
+    cpmi_version: str | None = None
+
+    @property
+    def references(self) -> list[str]:
+        return [] if self.reference is None else [self.reference, *(self.other_references or [])]
 
     def to_json(self) -> dict[str, Any]:
         return RESULT_FORMAT.stamp(

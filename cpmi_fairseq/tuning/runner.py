@@ -53,7 +53,8 @@ class TrialRunner:
         """Named after all that decides its content, so that runs can share a folder."""
         # The fingerprints count, and the models' names do not.
         description = self.summarizer.describe(settings) | {"model": None, "lm": None}
-        identity = digest(description, [vars(document) for document in self.documents])[:12]
+        documents = [{"id": d.id, "text": d.text, "summary": d.summary} for d in self.documents]
+        identity = digest(description, documents)[:12]
         rule = f"lambda{settings.lambda_:g}-tau{settings.tau:g}"
         label = rule if settings.uses_prior else "beam"
         return self.folder / "results" / f"{label}-{identity}.jsonl"

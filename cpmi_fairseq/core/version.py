@@ -1,0 +1,3 @@
+"""The package's version. setup.py reads it from here."""
+
+VERSION = "0.2.0"
