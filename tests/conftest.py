@@ -38,8 +38,8 @@ def shared_data():
 def hub_model():
     from huggingface_hub import try_to_load_from_cache
 
-    def require(name):
-        if not IN_CI and not isinstance(try_to_load_from_cache(name, "model.safetensors"), str):
+    def require(name, file="model.safetensors"):
+        if not IN_CI and not isinstance(try_to_load_from_cache(name, file), str):
             missing(f"{name} is not downloaded; CI=true downloads it")
         return name
 

@@ -40,15 +40,23 @@ def load_config(source: str) -> Any:
         return transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
 
 
-def load_model(source: str, model_class: Any) -> Any:
+def load_model(source: str, model_class: Any, config: Any = None) -> Any:
     with _reading(source):
         model, report = model_class.from_pretrained(
-            source, dtype=torch.float32, weights_only=True, output_loading_info=True
+            source, config=config, dtype=torch.float32, weights_only=True, output_loading_info=True
         )
     missing = set(report["missing_keys"]) - {"final_logits_bias"}
     if missing:
         raise CpmiError(f"{source}: {len(missing)} weights are missing, such as {min(missing)}")
     return model
+
+
+def load_tokenizer(source: str, tokenizer_class: Any) -> Any:
+    """A tokenizer that takes `</s>` or `[SEP]` in a text for text."""
+    with _reading(source):
+        return tokenizer_class.from_pretrained(
+            source, trust_remote_code=False, split_special_tokens=True
+        )
 
 
 def load_bpe(source: str) -> tuple[dict[str, int], list[tuple[str, str]]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cpmi_fairseq.checkpoints.cache import cache_root
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.metric import MetricOptions
 
@@ -30,6 +31,11 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
         "--judge-summary-first", action="store_true", help="it reads the summary, then the source"
     )
     group.add_argument(
+        "--judge-cut",
+        action="store_true",
+        help="run FactCC as its authors did, on the first 512 tokens and not the whole source",
+    )
+    group.add_argument(
         "--detector", metavar="MODEL", help="a token classifier in place of factscore's detector"
     )
     caching = group.add_mutually_exclusive_group()
@@ -43,10 +49,13 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
 
 
 def metric_options(args: argparse.Namespace) -> MetricOptions:
+    if args.judge_cut and (not args.judge or args.judge_label or args.judge_summary_first):
+        raise CpmiError("--judge-cut needs --judge with FactCC's folder, and no other judge flag")
     return MetricOptions(
         judge=args.judge,
         judge_label=args.judge_label,
         judge_summary_first=args.judge_summary_first,
+        judge_cut=args.judge_cut,
         detector=args.detector,
         precision=args.precision,
         device=args.device,

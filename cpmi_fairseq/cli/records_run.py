@@ -161,8 +161,9 @@ class RecordsRun:
             f"{name}{tally['documents']:,} documents in {seconds:.1f} s",
             f"{tally['tokens'] / seconds:.1f} tokens/s",
             f"{tally['gated'] / max(1, tally['tokens']):.1%} of steps gated",
-            *(f"{tally[kind]:,} {kind}" for kind in ("truncated", "unfinished", "empty") if tally[kind]),
         ]
+        kinds = ("truncated", "unfinished", "empty")
+        parts += [f"{tally[kind]:,} {kind}" for kind in kinds if tally[kind]]
         parts += [f"{tally['warned']:,} with warnings"] if tally["warned"] else []
         parts += [f"{tally['review']:,} marked for review"] if tally["review"] else []
         return ", ".join(parts)

@@ -5,11 +5,10 @@ from functools import partial
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.detection import classifiers
+from cpmi_fairseq.detection import classifiers, factcc
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.text.sentences import split_sentences
 from cpmi_fairseq.text.windows import claims, windows_beside
@@ -60,9 +59,7 @@ class Judge:
         source first; `summary_first` is for a model trained the other way round.
         """
         where = pick_device(device, precision)
-        model, tokenizer = classifiers.load_pretrained(
-            name, transformers.AutoModelForSequenceClassification
-        )
+        model, tokenizer = factcc.load_classifier(name)
         index = _consistent_label(name, model.config.id2label, label)
         window = classifiers.max_tokens(model, tokenizer)
         signature = (

@@ -18,15 +18,21 @@ class Consistency(Metric):
     )
 
     def __init__(self, options: MetricOptions) -> None:
+        from cpmi_fairseq.detection.factcc import CutJudge
         from cpmi_fairseq.detection.judge import DEFAULT_JUDGE, THRESHOLD, Judge
 
-        self._judge = Judge.load(
-            options.judge or DEFAULT_JUDGE,
-            precision=options.precision,
-            device=options.device,
-            label=options.judge_label,
-            summary_first=options.judge_summary_first,
-        )
+        name = options.judge or DEFAULT_JUDGE
+        self._judge: Judge | CutJudge
+        if options.judge_cut:
+            self._judge = CutJudge(name, options.precision, options.device)
+        else:
+            self._judge = Judge.load(
+                name,
+                precision=options.precision,
+                device=options.device,
+                label=options.judge_label,
+                summary_first=options.judge_summary_first,
+            )
         self._threshold = THRESHOLD
         self.signature = self._judge.signature + local_files_mark(options.judge)
 

@@ -38,6 +38,7 @@ class MetricOptions:
     detector: str | None = None
     precision: str = "fp32"
     device: str | None = None
+    judge_cut: bool = False
 
 
 class Metric(ABC):
