@@ -3,19 +3,17 @@
 import dataclasses
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.formats import parse_json
-from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record, check_text
+from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.files.columns import Columns
 from cpmi_fairseq.files.documents import DocumentFile
-from cpmi_fairseq.files.lines import read_lines
-
-_SUMMARY_A_LINE = (".txt", ".hypo", ".target")
-_PLAIN_FIELDS = ("summary", "document", "reference", "gated")
+from cpmi_fairseq.files.folders import name_as_text
+from cpmi_fairseq.files.summaries import read_summaries
 
 _Item = TypeVar("_Item", Record, Document)
 
@@ -27,17 +25,21 @@ class System:
     records: list[Record]
 
 
-def read_systems(paths: Sequence[Path], names: Sequence[str] | None = None) -> list[System]:
+def read_systems(
+    paths: Sequence[Path], names: Sequence[str] | None = None, columns: Columns | None = None
+) -> list[System]:
     names = names or _distinct_names(paths)
     if len(names) != len(paths) or len(set(names)) != len(names):
         raise CpmiError(f"--names needs {len(paths)} different names, one for each file")
     systems = []
     for name, path in zip(names, paths, strict=True):
         # fairseq-generate writes its trace in batch order.
-        records = sorted(_read_records(path), key=lambda record: record.index)
+        records = sorted(
+            read_summaries(path, columns or Columns()), key=lambda record: record.index
+        )
         if not records:
             raise CpmiError(f"{path}: holds no summaries")
-        systems.append(System(name, path, records))
+        systems.append(System(name_as_text(name), path, records))
     return systems
 
 
@@ -55,6 +57,7 @@ def attach_documents(system: System, documents: DocumentFile) -> None:
         record.document = document_of[key].text
         if document_of[key].summary is not None:
             record.reference = document_of[key].summary
+            record.other_references = list(document_of[key].other_references) or None
 
 
 def attach_references(system: System, references: DocumentFile) -> None:
@@ -66,7 +69,7 @@ def attach_references(system: System, references: DocumentFile) -> None:
                 f"{references.name}: has {len(lines)} lines, but {system.path} "
                 f"needs line {record.index + 1}"
             )
-        record.reference = lines[record.index]
+        record.reference, record.other_references = lines[record.index], None
 
 
 def require_one_each(system: System, texts: DocumentFile) -> None:
@@ -139,30 +142,3 @@ def _distinct_names(paths: Sequence[Path]) -> list[str]:
     relative = [str(path.absolute().relative_to(common)) for path in paths]
     numbered = [f"{stem} ({number})" for number, stem in enumerate(stems, start=1)]
     return next(names for names in (stems, relative, numbered) if len(set(names)) == len(paths))
-
-
-def _read_records(path: Path) -> Iterator[Record]:
-    if path.suffix.lower() in _SUMMARY_A_LINE:
-        for index, summary in enumerate(DocumentFile(path, "lines")):
-            yield Record(summary.id, summary.text, index=index)
-        return
-    lines = enumerate(read_lines(path, path), start=1)
-    rows = ((f"{path}, line {number}", line) for number, line in lines if line.strip())
-    for index, (place, line) in enumerate(rows):
-        yield _record_of(parse_json(line, place), index, place)
-
-
-def _record_of(row: object, index: int, place: str) -> Record:
-    """A result record, or any other system's object with a `summary`."""
-    if isinstance(row, dict) and "format" not in row:
-        given = {name: row[name] for name in _PLAIN_FIELDS if name in row}
-        row = RESULT_FORMAT.stamp({**given, "id": str(row.get("id", index)), "index": index})
-    record = Record.from_json(row, place)
-    for field in ("id", "summary", "document", "reference"):
-        if getattr(record, field) is not None:
-            check_text(getattr(record, field), f'{place}, "{field}"')
-    if not isinstance(record.gated, list) or any(step not in (0, 1) for step in record.gated):
-        raise CpmiError(f'{place}: "gated" must be a list of true and false')
-    if not isinstance(record.index, int):
-        raise CpmiError(f'{place}: "index" must be a whole number')
-    return record

@@ -1,7 +1,8 @@
 """The `cpmi` command.
 
-Each verb is a module with `add_arguments(parser)` and `run(args)`. A verb imports torch and
-other heavy libraries inside `run`, so that --help and usage errors answer at once.
+Each verb is a module with `add_arguments(parser)` and `run(args)`, which may return an exit
+status. A verb imports torch and other heavy libraries inside `run`, so that --help and usage
+errors answer at once.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.core.errors import CpmiError
 
 VERBS = {
@@ -50,16 +52,17 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _fail(message: str) -> int:
-    print("cpmi: error:", " ".join(message.splitlines()), file=sys.stderr)
+    tell(f"error: {message}")
     return BAD_INPUT
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Results are UTF-8 in any locale.
+        # Results are UTF-8 in any locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
-        args.run(args)
+        return args.run(args) or 0
     except CpmiError as error:
         return _fail(str(error))
     except BrokenPipeError:
@@ -70,4 +73,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
         return INTERRUPTED
-    return 0

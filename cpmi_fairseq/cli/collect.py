@@ -5,10 +5,10 @@ import dataclasses
 import sys
 from pathlib import Path
 
+from cpmi_fairseq.cli.input_options import add_input_options, open_input
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import staged
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.files.documents import open_documents
 from cpmi_fairseq.files.results import json_line, read_results
 
 
@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("traces", nargs="+", type=Path, metavar="TRACE", help="the --cpmi-trace files of one run")
     add("--input", required=True, metavar="FILE", help="the documents that were binarized")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help="a new result file")
+    add_input_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -25,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     records = _records_by_index(args.traces)
     count = len(records)
     with (
-        open_documents(args.input) as documents,
+        open_input(args) as documents,
         staged(args.output) as scratch,
         scratch.open("w", encoding="utf-8") as file,
     ):
@@ -37,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
                 id=document.id,
                 document=document.text,
                 reference=document.summary,
+                other_references=list(document.other_references) or None,
             )
             file.write(json_line(record.to_json()))
         if records:

@@ -2,39 +2,19 @@
 
 import argparse
 import itertools
-import sys
-import time
-from pathlib import Path
-from typing import TextIO
-
-from tqdm import tqdm
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
 from cpmi_fairseq import detection
-from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
+from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.detection.resume import keep_finished
-from cpmi_fairseq.files.documents import DocumentFile, open_documents
-from cpmi_fairseq.files.journal import Journal
-from cpmi_fairseq.files.results import json_line
+from cpmi_fairseq.detection.resume import DETECTIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "input",
-        metavar="INPUT",
-        help=".jsonl or .csv with a document and a summary a record, a result file, "
-        "or - for standard input",
-    )
-    parser.add_argument("--input-format", choices=("jsonl", "csv"), help="override INPUT's name")
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="write here; run again to resume"
-    )
-    parser.add_argument(
-        "--format",
-        choices=("text", "jsonl"),
-        default="jsonl",
-        help="text shows flagged words in [[brackets]] (default: jsonl)",
-    )
+    add_job_options(parser, "jsonl; text shows flagged words in [[brackets]]", needs_summary=True)
     parser.add_argument(
         "--detector",
         metavar="MODEL",
@@ -48,59 +28,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    layout = args.input_format or ("jsonl" if args.input == "-" else None)
-    with open_documents(args.input, layout) as documents:
-        total = _count(documents)
-        if args.output is None:
-            _write(_load(args), documents, range(total), sys.stdout, args.format)
-            return
-        if args.format == "text":
-            raise CpmiError("-o writes JSON Lines; redirect standard output to keep text")
-        if args.output.exists() and not args.output.is_file():
-            raise CpmiError(f"{args.output}: -o needs a regular file")
-        with Journal(args.output).locked(), args.output.open("a", encoding="utf-8") as file:
-            detector = _load(args)
-            done = keep_finished(args.output, documents, detector.signature)
-            _write(detector, documents, range(done, total), file, args.format)
+    run_job(_Detect(args))
 
 
-def _count(documents: DocumentFile) -> int:
-    """Reading it all first shows a fault before any model is loaded."""
-    total = 0
-    for document in documents:
-        if document.summary is None:
-            raise CpmiError(f'{documents.name}: document {document.id} has no "summary" to check')
-        total += 1
-    if total == 0:
-        raise CpmiError(f"{documents.name}: holds no documents")
-    return total
+class _Detect(Job[detection.Detection]):
+    kind = DETECTIONS
+    needs_summary = True
+    unit = "summaries"
 
+    def load(self) -> str:
+        args = self.args
+        self._detector = detection.load_detector(
+            args.detector, precision=args.precision, device=args.device, threshold=args.threshold
+        )
+        return self._detector.signature
 
-def _load(args: argparse.Namespace) -> detection.Detector:
-    return detection.load_detector(
-        args.detector, precision=args.precision, device=args.device, threshold=args.threshold
-    )
+    def process(self, documents: Iterator[Document]) -> Iterator[detection.Detection]:
+        return self._detector.detect(documents)
 
+    def count(self, record: detection.Detection) -> dict[str, int]:
+        return {"words": len(record.words), "flagged": sum(record.flagged)}
 
-def _write(
-    detector: detection.Detector, documents: DocumentFile, todo: range, file: TextIO, format_: str
-) -> None:
-    started, words, flagged = time.perf_counter(), 0, 0
-    detections = detector.detect(itertools.islice(documents, todo.start, None))
-    for found in tqdm(detections, total=len(todo), unit="doc", leave=False, disable=None):
-        with tqdm.external_write_mode():
-            file.write(_as_text(found) if format_ == "text" else json_line(found.to_json()))
-            file.flush()
-        words, flagged = words + len(found.words), flagged + sum(found.flagged)
-    print(
-        f"{len(todo):,} summaries in {time.perf_counter() - started:.1f} s, "
-        f"{flagged:,} of {words:,} words flagged"
-        + (f", {todo.start:,} summaries kept from an earlier run" if todo.start else ""),
-        file=sys.stderr,
-    )
+    def remarks(self, tally: Counter[str], seconds: float) -> list[str]:
+        return [f"{tally['flagged']:,} of {tally['words']:,} words flagged"]
 
+    def as_text(self, record: detection.Detection) -> str:
+        pairs = zip(record.words, record.flagged, strict=True)
+        runs = itertools.groupby(pairs, lambda pair: pair[1])
+        texts = ((" ".join(word for word, _ in run), flagged) for flagged, run in runs)
+        return " ".join(f"[[{text}]]" if flagged else text for text, flagged in texts) + "\n"
 
-def _as_text(found: detection.Detection) -> str:
-    runs = itertools.groupby(zip(found.words, found.flagged, strict=True), lambda pair: pair[1])
-    texts = ((" ".join(word for word, _ in run), flagged) for flagged, run in runs)
-    return " ".join(f"[[{text}]]" if flagged else text for text, flagged in texts) + "\n"
+    def as_row(self, record: detection.Detection, document: Document) -> dict[str, Any]:
+        return {
+            "id": record.id,
+            "summary": document.summary,
+            "flagged_words": sum(record.flagged),
+            "marked": self.as_text(record).strip(),
+            "document": document.text,
+        }

@@ -15,6 +15,7 @@ from cpmi_fairseq.analysis.systems import (
     require_one_each,
 )
 from cpmi_fairseq.analysis.table import STYLES
+from cpmi_fairseq.cli.input_options import add_input_options, columns_of_results, open_input
 from cpmi_fairseq.cli.metric_options import (
     add_metric_options,
     at_least,
@@ -24,7 +25,7 @@ from cpmi_fairseq.cli.metric_options import (
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.files.documents import LAYOUTS, open_documents
+from cpmi_fairseq.files.documents import open_documents
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.statistics import DEFAULT_RESAMPLES, DEFAULT_SEED
 
@@ -42,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--names", type=_items, metavar="A,B", help="the systems' names (default: the files')")
     add("--input", metavar="FILE", help="documents, and references under `summary`, joined by id")
-    add("--input-format", choices=LAYOUTS, help="its layout, if its name does not tell")
+    add_input_options(parser)
     add("--references", metavar="FILE", help="references, one a line, in input order")
     add("--limit", type=at_least(1), metavar="N", help="use only the first N documents")
     add("--format", choices=STYLES, help="default: json or latex for -o *.json or *.tex, else text")
@@ -83,13 +84,13 @@ def _check_output(args: argparse.Namespace) -> None:
 
 
 def _read(args: argparse.Namespace) -> list[System]:
-    systems = read_systems(args.files, args.names)
-    for source, layout, attach in (
-        (args.input, args.input_format, attach_documents),
-        (args.references, "lines", attach_references),
+    systems = read_systems(args.files, args.names, columns_of_results(args))
+    for source, opened, attach in (
+        (args.input, open_input(args), attach_documents),
+        (args.references, open_documents(args.references, "lines"), attach_references),
     ):
         if source:
-            with open_documents(source, layout) as texts:
+            with opened as texts:
                 for system in systems:
                     attach(system, texts)
                     if args.limit is None:

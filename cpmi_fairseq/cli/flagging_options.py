@@ -8,18 +8,16 @@ from pathlib import Path
 from cpmi_fairseq import detection
 from cpmi_fairseq.analysis.detections import Detections
 from cpmi_fairseq.analysis.systems import System, attach_documents
+from cpmi_fairseq.cli.input_options import add_input_options, open_input
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.detection.records import read_detections
-from cpmi_fairseq.files.documents import LAYOUTS, open_documents
 
 
 def add_flagging_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--input", metavar="FILE", help="the documents, if the records lack them")
-    parser.add_argument(
-        "--input-format", choices=LAYOUTS, help="its layout, if its name does not tell"
-    )
+    add_input_options(parser)
     group = parser.add_argument_group("detector")
     group.add_argument(
         "--detections",
@@ -54,7 +52,7 @@ def check_output(output: Path | None, args: argparse.Namespace, *others: Path) -
 def attach_input(systems: Iterable[System], args: argparse.Namespace) -> None:
     if args.input is None:
         return
-    with open_documents(args.input, args.input_format) as documents:
+    with open_input(args) as documents:
         ids = [document.id for document in documents]
         known = set(ids)
         for system in systems:

@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from cpmi_fairseq.cli.input_options import add_column_options, chosen_columns
 from cpmi_fairseq.cli.metric_options import at_least
 from cpmi_fairseq.cli.output_folder import add_output_folder
 from cpmi_fairseq.core.files import staged
@@ -55,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workers", type=at_least(1), default=_cores(), metavar="N", help="default: one a core"
     )
+    add_column_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -64,8 +66,8 @@ def run(args: argparse.Namespace) -> None:
     from cpmi_fairseq.corpus.xsum import XsumSplit
 
     kind = _tokenizer_kind(args.tokenizer_from)
-    splits = find_splits(args.corpus, args.split_file)
-    hold_out = HoldOut.read(args.hold_out) if args.hold_out else None
+    splits = find_splits(args.corpus, args.split_file, chosen_columns(args))
+    hold_out = HoldOut.read(args.hold_out, chosen_columns(args)) if args.hold_out else None
     with staged(args.output.resolve()) as folder:
         folder.mkdir()
         counts = preparation.write_documents(splits, hold_out, folder)

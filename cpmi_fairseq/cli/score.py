@@ -1,4 +1,4 @@
-"""cpmi score"""
+"""`cpmi score`: the per-token scores of summaries that already exist."""
 
 import argparse
 
@@ -7,7 +7,7 @@ from cpmi_fairseq.core.records import Record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_options(parser, "jsonl")
+    add_run_options(parser, "jsonl", needs_summary=True)
 
 
 def run(args: argparse.Namespace) -> None:

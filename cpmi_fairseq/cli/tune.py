@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from cpmi_fairseq.analysis.table import STYLES
+from cpmi_fairseq.cli.input_options import add_input_options, open_input
 from cpmi_fairseq.cli.metric_options import (
     add_metric_options,
     at_least,
@@ -17,7 +18,6 @@ from cpmi_fairseq.cli.model_options import add_model_options, checked_settings, 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.corpus.labels import LabelledText, read_word_labels
-from cpmi_fairseq.files.documents import LAYOUTS, open_documents
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.metrics.statistics import DEFAULT_SEED
@@ -29,7 +29,7 @@ from cpmi_fairseq.tuning.trial import Trial
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", metavar="INPUT", help="validation documents, with references under `summary`")
-    add("--input-format", choices=LAYOUTS, help="its layout, if its name does not tell")
+    add_input_options(parser)
     add("--limit", type=at_least(1), metavar="N", help="use only the first N documents")
     add(
         "-o",
@@ -148,7 +148,7 @@ def _space(args: argparse.Namespace) -> Space:
 
 
 def _documents(args: argparse.Namespace) -> list[Document]:
-    with open_documents(args.input, args.input_format) as source:
+    with open_input(args) as source:
         documents = list(itertools.islice(source, args.limit))
     if not any(document.text for document in documents):
         raise CpmiError(f"{source.name}: holds no documents")

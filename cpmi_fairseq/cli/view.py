@@ -13,6 +13,7 @@ from cpmi_fairseq.cli.flagging_options import (
     check_output,
     find_detections,
 )
+from cpmi_fairseq.cli.input_options import columns_of_results
 from cpmi_fairseq.cli.metric_options import at_least
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
@@ -34,9 +35,8 @@ def run(args: argparse.Namespace) -> None:
         raise CpmiError("name a file for the page, as in -o view.html")
     check_output(args.output, args)
     title = check_text(args.title, "--title")
-    systems = read_systems(
-        args.files, args.names and [name.strip() for name in args.names.split(",")]
-    )
+    names = args.names and [name.strip() for name in args.names.split(",")]
+    systems = read_systems(args.files, names, columns_of_results(args))
     check_systems(systems)
     attach_input(systems, args)
     systems = aligned(systems, args.limit)

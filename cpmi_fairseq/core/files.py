@@ -42,4 +42,5 @@ def staged(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with staged(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        # The escapes are for file names that are not UTF-8.
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")

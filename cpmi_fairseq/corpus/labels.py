@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.formats import parse_json
 from cpmi_fairseq.corpus.alignment import align
 from cpmi_fairseq.corpus.span_file import read_span_file
-from cpmi_fairseq.files.lines import read_lines
+from cpmi_fairseq.files.layouts import layout_of
+from cpmi_fairseq.files.lines import read_json_lines
 
 REFERENCE_SYSTEM = "Gold"
 # Re-tokenising changes spaces and punctuation, hardly ever letters.
@@ -37,7 +37,7 @@ def read_word_labels(path: Path, system: str = REFERENCE_SYSTEM) -> dict[str, La
 
     `system` picks among the summaries of an article, where the file names their systems.
     """
-    is_table = path.suffix.lower() in (".csv", ".tsv")
+    is_table = layout_of(path) in ("csv", "tsv")
     labels: dict[str, LabelledText] = {}
     systems = set()
     for id_, named, words, flagged in read_span_file(path) if is_table else _read_jsonl(path):
@@ -78,10 +78,7 @@ def token_labels(tokens: Sequence[str], labelled: LabelledText) -> list[TokenLab
 
 
 def _read_jsonl(path: Path) -> Iterator[tuple[str, str | None, list[str], list[bool]]]:
-    for number, line in enumerate(read_lines(path, path), start=1):
-        if line.strip():
-            place = f"{path}, line {number}"
-            yield _parse_labels(parse_json(line, place), place)
+    return (_parse_labels(row, place) for place, row in read_json_lines(path))
 
 
 def _parse_labels(row: Any, place: str) -> tuple[str, str | None, list[str], list[bool]]:

@@ -91,4 +91,7 @@ def _write_lines(path: Path, lines: Iterator[str]) -> None:
 
 
 def _json_line(document: Document) -> str:
-    return json_line({"id": document.id, "document": document.text, "summary": document.summary})
+    """Training takes the first of several references; evaluation needs them all."""
+    others = document.other_references
+    summary = [document.summary, *others] if others else document.summary
+    return json_line({"id": document.id, "document": document.text, "summary": summary})

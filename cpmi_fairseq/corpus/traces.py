@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.formats import parse_json
 from cpmi_fairseq.core.records import RESULT_FORMAT, Record, check_text
-from cpmi_fairseq.files.lines import read_lines
+from cpmi_fairseq.files.documents import clean_text
+from cpmi_fairseq.files.lines import read_json_lines
 
 END_TOKEN = "</s>"
 
@@ -30,11 +30,7 @@ _TRACE_FIELDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 def read_traces(path: Path) -> list[Record]:
     """Result records, or bare objects with some of their fields, as the paper's traces are."""
-    records = []
-    for number, line in enumerate(read_lines(path, path), start=1):
-        if line.strip():
-            place = f"{path}, line {number}"
-            records.append(_parse(parse_json(line, place), place))
+    records = [_parse(row, place) for place, row in read_json_lines(path)]
     if not records:
         raise CpmiError(f"{path}: holds no records")
     return records
@@ -53,6 +49,8 @@ def _parse(row: Any, place: str) -> Record:
     record = Record.from_json(row, place)
     for text in (record.id, record.summary, record.document or "", record.reference or ""):
         check_text(text, place)
+    if record.document is not None:
+        record.document = clean_text(record.document, place)
     check_trace(record, place)
     return record
 

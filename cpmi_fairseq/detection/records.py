@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.formats import Format, parse_json
-from cpmi_fairseq.files.lines import read_lines
+from cpmi_fairseq.core.formats import Format
+from cpmi_fairseq.files.lines import read_json_lines
 
 DETECTION_FORMAT = Format("cpmi-detection", 1)
 
@@ -52,10 +52,7 @@ class Detection:
 
 
 def read_detections(path: Path) -> Iterator[Detection]:
-    for number, line in enumerate(read_lines(Path(path), path), start=1):
-        if line.strip():
-            place = f"{path}, line {number}"
-            yield Detection.from_json(parse_json(line, place), place)
+    return (Detection.from_json(stored, place) for place, stored in read_json_lines(Path(path)))
 
 
 def _one_a_word(values: Any, words: list[str]) -> bool:

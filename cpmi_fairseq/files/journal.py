@@ -1,7 +1,7 @@
-"""A result file that survives kills, written by one process or by several.
+"""A file of records that survives kills, written by one process or by several.
 
 One process appends to the file itself. Each of several appends to a part of its own in
-FILE.parts/, and the parts are merged into the file at the end. Records carry their input
+FILE.parts/, and the parts are merged into the file at the end. Each line carries its input
 index and every file is in ascending order, so resuming is a merge and holds nothing in memory.
 """
 
@@ -13,26 +13,36 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Generic, NamedTuple
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.formats import parse_json
-from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record
-from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.files.lines import parse_json_lines
+from cpmi_fairseq.files.record_kinds import RESULTS, R, RecordKind, Storable
 from cpmi_fairseq.files.results import json_line
 
-_RECORD_START = json.dumps({"format": RESULT_FORMAT.name})[:-1].encode()
-# A model may move or be renamed between runs; its fingerprint is what counts.
-_NAMES = ("model", "lm")
-# A record from before a setting existed was made with its default.
-_DEFAULTS = Settings().to_json()
 _ADVICE = "choose another output file, or delete this one"
 
 
-class Journal:
-    def __init__(self, path: Path) -> None:
+class _Entry(NamedTuple):
+    position: int
+    place: str
+    stored: dict[str, Any]
+
+
+class Journal(Generic[R]):
+    def __init__(self, path: Path, kind: RecordKind[R] = RESULTS) -> None:  # type: ignore[assignment]
         self.path = path
+        self._kind = kind
         self._parts = path.with_name(f"{path.name}.parts")
+        self._opening = json.dumps({"format": kind.format.name})[:-1].encode()
+
+    def is_begun(self) -> bool:
+        """Whether a run has already written records of this kind here."""
+        if not self.path.is_file():
+            return False
+        with self.path.open("rb") as file:
+            return file.read(len(self._opening)) == self._opening or self._parts.exists()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -51,29 +61,25 @@ class Journal:
                     self.path.unlink()
                 raise
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[R]:
         """Every finished record, in input order."""
-        files = [self.path, *sorted(self._parts.glob("*.jsonl"))]
-        last = -1
-        for record in heapq.merge(*map(_whole_records, files), key=lambda record: record.index):
-            # A kill during a merge leaves records in both places.
-            if record.index != last:
-                yield record
-            last = record.index
+        return (self._kind.parse(entry.stored, entry.place) for entry in self._entries())
 
     def unfinished(
-        self, documents: Iterable[Document], settings: dict[str, Any]
+        self, documents: Iterable[Document], settings: Any
     ) -> Iterator[tuple[int, Document]]:
         """The documents without a record. Refuses records of other settings or other input."""
-        records = self.records()
-        record = next(records, None)
+        entries = self._entries()
+        entry = next(entries, None)
         for index, document in enumerate(documents):
-            if record is None or record.index != index:
+            if entry is None or entry.position != index:
                 yield index, document
                 continue
-            self._check(record, document, settings)
-            record = next(records, None)
-        if record is not None:
+            record = self._kind.parse(entry.stored, entry.place)
+            if objection := self._kind.objection(record, document, settings):
+                raise CpmiError(f"{self.path}: record {index + 1} {objection}; {_ADVICE}")
+            entry = next(entries, None)
+        if entry is not None:
             raise CpmiError(
                 f"{self.path}: has more records than the input has documents; {_ADVICE}"
             )
@@ -90,51 +96,57 @@ class Journal:
     def merge_parts(self) -> None:
         if not self._parts.exists():
             return
-        written = sum(1 for _ in _whole_records(self.path))
+        written = sum(1 for _ in self._entries_of(self.path))
         with _open_after_last_line(self.path) as file:
-            for expected, record in enumerate(self.records()):
-                if record.index != expected:
+            for expected, entry in enumerate(self._entries()):
+                if entry.position != expected:
                     raise CpmiError(
                         f"{self._parts}: record {expected} is missing; "
                         "all workers must write to one shared folder"
                     )
                 if expected >= written:
-                    append(file, record)
+                    file.write(json_line(entry.stored).encode())
         shutil.rmtree(self._parts)
 
-    def _check(self, record: Record, document: Document, settings: dict[str, Any]) -> None:
-        for name in sorted(
-            settings.keys() | record.settings.keys(), key=lambda n: n.endswith("print")
-        ):
-            before, now = (
-                each.get(name, _DEFAULTS.get(name)) for each in (record.settings, settings)
-            )
-            if before != now and name not in _NAMES:
-                raise CpmiError(f"{self.path}: was made with {name} {before}, not {now}; {_ADVICE}")
-        if Document(record.id, record.document or "", record.reference) != document:
-            raise CpmiError(
-                f"{self.path}: record {record.index + 1} is of another document than the input's; "
-                + _ADVICE
-            )
+    def _entries(self) -> Iterator[_Entry]:
+        files = [self.path, *sorted(self._parts.glob("*.jsonl"))]
+        last = None
+        for entry in heapq.merge(*map(self._entries_of, files), key=lambda each: each.position):
+            # A kill during a merge leaves records in both places.
+            if entry.position != last:
+                yield entry
+            last = entry.position
+
+    def _entries_of(self, path: Path) -> Iterator[_Entry]:
+        for count, (place, stored) in enumerate(parse_json_lines(self._whole_lines(path), path)):
+            # Detections of version 0.1 have no index, and were always written in order.
+            position = stored.get("index", count)
+            if not isinstance(position, int):
+                raise CpmiError(f'{place}: "index" must be a whole number')
+            yield _Entry(position, place, stored)
+
+    def _whole_lines(self, path: Path) -> Iterator[bytes]:
+        """The file's lines, up to the half line that a kill or a running worker may have left."""
+        if not path.exists():
+            return
+        with path.open("rb") as file:
+            for number, line in enumerate(file, start=1):
+                if not self._opening.startswith(line[: len(self._opening)]):
+                    noun = self._kind.format.name.removeprefix("cpmi-")
+                    raise CpmiError(f"{path}, line {number}: not a {noun} record; {_ADVICE}")
+                if not line.endswith(b"\n"):
+                    return
+                yield line
 
 
-def append(file: BinaryIO, record: Record) -> None:
-    file.write(json_line(record.to_json()).encode())
+def record_line(record: Storable, index: int | None = None) -> str:
+    """The record as a line of JSON, with `index` as its place in the input."""
+    return json_line(record.to_json() | ({} if index is None else {"index": index}))
+
+
+def append(file: BinaryIO, record: Storable, index: int | None = None) -> None:
+    file.write(record_line(record, index).encode())
     file.flush()
-
-
-def _whole_records(path: Path) -> Iterator[Record]:
-    """Without the half line that a kill may have left, and without what is appended meanwhile."""
-    if not path.exists():
-        return
-    with path.open("rb") as file:
-        for number, line in enumerate(file, start=1):
-            if not _RECORD_START.startswith(line[: len(_RECORD_START)]):
-                raise CpmiError(f"{path}, line {number}: not a result record; {_ADVICE}")
-            if not line.endswith(b"\n"):
-                return
-            place = f"{path}, line {number}"
-            yield Record.from_json(parse_json(line, place), place)
 
 
 @contextmanager

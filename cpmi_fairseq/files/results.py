@@ -4,20 +4,19 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from cpmi_fairseq.core.formats import parse_json
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.files.lines import read_lines
+from cpmi_fairseq.files.lines import read_json_lines
 
-# JSON allows these raw, but many line readers split on them.
-_ESCAPED_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+# JSON allows these raw. But terminals obey the controls, many line readers split on the breaks,
+# and UTF-8 cannot hold the surrogates that stand for the bytes of a Latin-1 file name.
+_ESCAPED = {
+    code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, *range(0xD800, 0xE000))
+}
 
 
 def json_line(fields: object) -> str:
-    return json.dumps(fields, ensure_ascii=False).translate(_ESCAPED_BREAKS) + "\n"
+    return json.dumps(fields, ensure_ascii=False).translate(_ESCAPED) + "\n"
 
 
 def read_results(path: Path) -> Iterator[Record]:
-    for number, line in enumerate(read_lines(path, path), start=1):
-        if line.strip():
-            place = f"{path}, line {number}"
-            yield Record.from_json(parse_json(line, place), place)
+    return (Record.from_json(stored, place) for place, stored in read_json_lines(path))

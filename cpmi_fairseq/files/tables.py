@@ -1,66 +1,149 @@
-"""Rows of CSV files as spreadsheets save them."""
+"""Rows of CSV and TSV files, as spreadsheets and scripts save them."""
 
 import csv
 import io
 import itertools
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
+from cpmi_fairseq.files.columns import column_name, no_column
+from cpmi_fairseq.files.header import (
+    MAX_TITLE_ROWS,
+    column_names,
+    filled,
+    header_position,
+    likely_header,
+)
+from cpmi_fairseq.files.layouts import layout_of
 from cpmi_fairseq.files.lines import read_lines
 
-_SEPARATORS = ",;\t|"
-_MAX_TITLE_LINES = 20
+__all__ = ["column_name", "read_table"]
 
-
-def column_name(cell: str) -> str:
-    return cell.strip().lower()
+_QUOTED_CELL = re.compile(r' *"[^"]*(?:""[^"]*)*"')
+_MAX_HEADER_CHARACTERS = 100_000
 
 
 def read_table(
-    path: Path, name: object, key_columns: Collection[str]
+    path: Path,
+    name: object,
+    key_columns: Collection[str],
+    layout: str | None = None,
+    flag: str | None = None,
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield (place, row), with lower-case column names.
 
-    The header is the first line that names one of `key_columns`; it also decides the separator.
+    The header names one of `key_columns`, and decides the separator. If there is none, the
+    message says to choose a column with `flag`.
     """
     csv.field_size_limit(2 * MAX_DOCUMENT_CHARACTERS)
-    lines = (part for line in read_lines(path, name) for part in io.StringIO(line, newline=""))
-    header_line, separator, columns = _find_header(lines, name, key_columns)
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
-    while True:
-        place = f"{name}, line {header_line + reader.line_num + 1}"
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise too_long(place) from None
-            raise CpmiError(f"{place}: broken quoting ({error})") from None
-        if cells is None:
-            return
-        if any(cell.strip() for cell in cells[len(columns) :]):
-            raise CpmiError(
-                f"{place}: {len(cells)} cells under {len(columns)} columns; "
-                f"put quotes around text that contains {separator!r}"
-            )
-        if any(cell.strip() for cell in cells):
-            yield place, dict(itertools.zip_longest(columns, cells[: len(columns)], fillvalue=""))
+    layout = layout or layout_of(path)
+    table = _find_table(path, name, key_columns, layout, flag)
+    may_be_unquoted = layout == "tsv" and table.separator == "\t"
+    quoted = layout != "unquoted-tsv" and (not may_be_unquoted or _is_quoted(table))
+    width = len(table.columns)
+    for place, cells in table.rows(quoted):
+        yield place, dict(itertools.zip_longest(table.columns, cells[:width], fillvalue=""))
 
 
-def _find_header(
-    lines: Iterator[str], name: object, key_columns: Collection[str]
-) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(itertools.islice(lines, _MAX_TITLE_LINES), start=1):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-            columns = [column_name(cell) for cell in cells]
-            if not set(columns).isdisjoint(key_columns):
-                repeated = [column for column in columns if column and columns.count(column) > 1]
-                if repeated:
-                    raise CpmiError(f"{name}, line {number}: two columns are named {repeated[0]!r}")
-                return number, separator, columns
-    raise CpmiError(
-        f"{name}: no header in the first {_MAX_TITLE_LINES} lines has a column named "
-        + " or ".join(key_columns)
+@dataclass(frozen=True)
+class _Table:
+    path: Path
+    name: object
+    header_line: int
+    separator: str
+    columns: list[str]
+
+    def rows(self, quoted: bool) -> Iterator[tuple[str, list[str]]]:
+        """The rows under the header that are not empty."""
+        reader = csv.reader(
+            itertools.islice(_lines(self.path, self.name), self.header_line, None),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            strict=True,
+            skipinitialspace=True,
+        )
+        while True:
+            place = f"{self.name}, line {self.header_line + reader.line_num + 1}"
+            try:
+                cells = next(reader, None)
+            except csv.Error as error:
+                if "field limit" in str(error):
+                    raise too_long(place) from None
+                advice = "; if quotes are plain text here, use --input-format unquoted-tsv"
+                raise CpmiError(
+                    f"{place}: broken quoting ({error}){advice if self.separator == chr(9) else ''}"
+                ) from None
+            if cells is None:
+                return
+            if filled(cells[len(self.columns) :]):
+                raise CpmiError(
+                    f"{place}: {len(cells)} cells under {len(self.columns)} columns; "
+                    f"put quotes around text that contains {self.separator!r}"
+                )
+            if filled(cells):
+                yield place, cells
+
+
+def _lines(path: Path, name: object) -> Iterator[str]:
+    return (part for line in read_lines(path, name) for part in io.StringIO(line, newline=""))
+
+
+def _find_table(
+    path: Path, name: object, key_columns: Collection[str], layout: str | None, flag: str | None
+) -> _Table:
+    head = list(itertools.islice(_lines(path, name), MAX_TITLE_ROWS))
+    separators = "\t,;|" if layout in ("tsv", "unquoted-tsv") else ",;\t|"
+    readings = {each: [_cells(line, each) for line in head] for each in separators}
+    found = {each: header_position(rows, key_columns) for each, rows in readings.items()}
+    for position in range(len(head)):
+        for separator in (each for each in separators if found[each] == position):
+            others = (rows for each, rows in readings.items() if each != separator)
+            if not any(_continues_a_table(rows, position) for rows in others):
+                columns = column_names(
+                    readings[separator][position], f"{name}, line {position + 1}"
+                )
+                return _Table(path, name, position + 1, separator, columns)
+    first_wide = (
+        cells for row in zip(*readings.values(), strict=True) for cells in row if filled(cells) > 1
     )
+    header = likely_header([*itertools.islice(first_wide, 1), *readings[separators[0]]])
+    raise no_column(name, list(key_columns), header, flag)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    lines = [line[:_MAX_HEADER_CHARACTERS]]
+    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _continues_a_table(rows: Sequence[list[str]], position: int) -> bool:
+    """Whether, split at this separator, the row is as wide as an earlier one, and so is data."""
+    return any(filled(cells) > 1 and len(cells) == len(rows[position]) for cells in rows[:position])
+
+
+def _is_quoted(table: _Table) -> bool:
+    """Whether quotes in a TSV wrap cells, as spreadsheets save them, or are part of the text."""
+    lines, stray_quote = 0, False
+    try:
+        for _, cells in table.rows(quoted=False):
+            if len(cells) < len(table.columns):
+                return True
+            lines += 1
+            stray_quote |= any('"' in cell and not _QUOTED_CELL.fullmatch(cell) for cell in cells)
+    except CpmiError:
+        return True
+    if not stray_quote:
+        return True
+    try:
+        rows = sum(1 for _ in table.rows(quoted=True))
+    except CpmiError:
+        return False
+    if rows != lines:
+        raise CpmiError(
+            f"{table.name}: has {rows:,} rows if its quotes wrap cells, and {lines:,} if they are "
+            "text; say which with --input-format csv or --input-format unquoted-tsv"
+        )
+    return False

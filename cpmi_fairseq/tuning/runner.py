@@ -10,9 +10,11 @@ from cpmi_fairseq.api import Summarizer
 from cpmi_fairseq.core.records import Document, Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.files.journal import Journal, append
-from cpmi_fairseq.metrics.cache import TallyCache, digest
+from cpmi_fairseq.files.record_kinds import RESULTS
+from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.metric import Measure, Metric
 from cpmi_fairseq.metrics.scoring import score_records
+from cpmi_fairseq.tuning.identity import trial_digest
 from cpmi_fairseq.tuning.initial_tokens import InitialTokens
 from cpmi_fairseq.tuning.trial import INITIAL_SCORE, Trial
 
@@ -38,7 +40,7 @@ class TrialRunner:
         return Trial(settings, self._path(settings), tallies)
 
     def summaries(self, settings: Settings) -> list[Record]:
-        journal = Journal(self._path(settings))
+        journal = Journal(self._path(settings), RESULTS)
         with journal.locked(), journal.appending(alone=True) as file:
             todo = dict(journal.unfinished(self.documents, self.summarizer.describe(settings)))
             fresh = self.summarizer.stream(
@@ -46,15 +48,12 @@ class TrialRunner:
             )
             progress = tqdm(fresh, total=len(todo), unit="doc", leave=False, disable=None)
             for index, record in zip(todo, progress, strict=True):
-                append(file, dataclasses.replace(record, index=index))
+                append(file, record, index)
         return list(journal.records())
 
     def _path(self, settings: Settings) -> Path:
-        """Named after all that decides its content, so that runs can share a folder."""
-        # The fingerprints count, and the models' names do not.
-        description = self.summarizer.describe(settings) | {"model": None, "lm": None}
-        documents = [{"id": d.id, "text": d.text, "summary": d.summary} for d in self.documents]
-        identity = digest(description, documents)[:12]
+        """A trial's result file. Its name holds a digest, so that runs can share a folder."""
+        identity = trial_digest(self.summarizer.describe(settings), self.documents)
         rule = f"lambda{settings.lambda_:g}-tau{settings.tau:g}"
         label = rule if settings.uses_prior else "beam"
         return self.folder / "results" / f"{label}-{identity}.jsonl"

@@ -118,7 +118,7 @@ def test_extreme_settings_still_give_text(summarize, write_jsonl):
     [
         ("a.txt", "caf\xe9".encode("latin-1"), "a.txt, line 1: not UTF-8"),
         ("a.jsonl", b'{"text": "a"}\n{oops\n', "a.jsonl, line 2: not"),
-        ("a.jsonl", b'{"body": "a"}\n', "a.jsonl, line 1: no text under document"),
+        ("a.jsonl", b'{"body": "a"}\n', "a.jsonl, line 1: no column named document"),
         ("a.jsonl", b'{"text": 5}\n', "a.jsonl, line 1: expected text"),
         ("a.csv", b"id,body\n1,a\n", "column named document"),
         ("a.csv", b"id,text\n1,a, b\n", "a.csv, line 2: 3 cells"),

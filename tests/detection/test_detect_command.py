@@ -70,10 +70,10 @@ def test_other_files_are_never_overwritten(detect, write_jsonl, tmp_path):
     before = source.read_bytes(), output.read_bytes()
     edited = write_jsonl([ROWS[0] | {"document": "Changed."}, *ROWS[1:]], "edited.jsonl")
     for args, message in [
-        ((source, "-o", source), "not a detection record"),
+        ((source, "-o", edited), "not a detection record"),
         ((source, "-o", output, "--threshold", 0.9), "was made by"),
         ((edited, "-o", output), "another summary"),
-        ((write_jsonl(ROWS[:1], "fewer.jsonl"), "-o", output), "another summary"),
+        ((write_jsonl(ROWS[:1], "fewer.jsonl"), "-o", output), "more records"),
     ]:
         result = detect(*args)
         assert result.code == 2
@@ -106,3 +106,14 @@ def test_a_damaged_detection_is_named_by_its_line(write_jsonl, change):
     good |= {"probability": [0.5], "flagged": [True]}
     with pytest.raises(CpmiError, match="line 2"):
         list(read_detections(write_jsonl([good, good | change])))
+
+
+@pytest.mark.parametrize("name", ["pairs.jsonl", "pairs.csv"])
+def test_the_page_uses_detections_saved_from_the_same_file(detect, run_cpmi, tmp_path, name):
+    source, found = tmp_path / name, tmp_path / "found.jsonl"
+    row = {"Article": "The river rose.\r\nIt fell.\n", "Summary": "The river rose."}
+    table = 'Article,Summary\n"{Article}",{Summary}\n'.format(**row)
+    source.write_bytes((table if name.endswith("csv") else json.dumps(row)).encode())
+    assert detect(source, "-o", found).code == 0
+    done = run_cpmi("view", source, "--detections", found, "--no-detector")
+    assert (done.code, done.err) == (0, "")

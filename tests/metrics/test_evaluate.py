@@ -180,7 +180,7 @@ def test_models_load_one_at_a_time_and_see_each_pair_once(save, figures, monkeyp
         (results(HALF_RIGHT, document="Other."), [], "the document of id 'a' is not the one in"),
         ([], [], "other.jsonl: holds no summaries"),
         (["Cats sleep."], [], "other.jsonl, line 1: not JSON"),
-        ([{"id": "a"}], [], 'line 1: the record has no text under "summary"'),
+        ([{"id": "a"}], [], "line 1: no column named summary"),
         (results(HALF_RIGHT, reference=5), [], '"reference": expected text'),
         (results(HALF_RIGHT, gated="yes"), [], '"gated" must be a list'),
         (results(HALF_RIGHT), ["--metrics", "gated"], "cannot compute gated: beam.jsonl has no"),

@@ -1,0 +1,50 @@
+"""What a command must supply for the runner to turn documents into its records."""
+
+import argparse
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, Generic
+
+from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.files.record_kinds import R, RecordKind
+
+
+class Job(ABC, Generic[R]):
+    """One record for each document. `cli.runner.run_job` does the reading and the writing."""
+
+    kind: RecordKind[R]
+    needs_summary = False
+    # What the closing line calls the things that were done.
+    unit = "documents"
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+
+    def default_format(self) -> str:
+        """The format where neither --format nor a .csv name sets it: "jsonl" or "text"."""
+        return "jsonl"
+
+    @abstractmethod
+    def load(self) -> Any:
+        """Load the models, and return the settings that `kind.objection` is given."""
+
+    @abstractmethod
+    def process(self, documents: Iterator[Document]) -> Iterator[R]:
+        """Yield each document's record, in order, as soon as it is finished."""
+
+    @abstractmethod
+    def count(self, record: R) -> Mapping[str, int]:
+        """What a record adds to the run's tally, which counts "documents" by itself."""
+
+    @abstractmethod
+    def remarks(self, tally: Counter[str], seconds: float) -> list[str]:
+        """The phrases that follow the count and the time in the closing line."""
+
+    @abstractmethod
+    def as_text(self, record: R) -> str:
+        """The record for --format text, with a final line feed."""
+
+    @abstractmethod
+    def as_row(self, record: R, document: Document) -> dict[str, Any]:
+        """The record for --format csv. Every row must have the same keys, in the same order."""

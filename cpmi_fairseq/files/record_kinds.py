@@ -1,0 +1,62 @@
+"""What the journal must know of a kind of record to resume a file of them."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from cpmi_fairseq.core.formats import Format
+from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record
+from cpmi_fairseq.core.settings import Settings
+
+# A model may move or be renamed between runs; its fingerprint is what counts.
+_MODEL_NAMES = ("model", "lm")
+
+
+class Storable(Protocol):
+    def to_json(self) -> dict[str, Any]:
+        """The record's fields, stamped with its format."""
+
+
+R = TypeVar("R", bound=Storable)
+
+
+@dataclass(frozen=True)
+class RecordKind(Generic[R]):
+    """`parse(stored, place)` reads one record.
+
+    `objection(record, document, settings)` says why a stored record is not what this run would
+    make of `document`, in words that follow "record 3", or gives None if it may be kept.
+    """
+
+    format: Format
+    parse: Callable[[Any, object], R]
+    objection: Callable[[R, Document, Any], str | None]
+
+
+def changed_setting(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    """An objection that names a setting on which the two differ.
+
+    A setting that one of them lacks counts as having its default in `Settings`, or else None, so
+    a run from before that setting existed still resumes.
+    """
+    defaults = Settings().to_json()
+    # Fingerprints come last, as any other difference tells the user more.
+    names = sorted({*stored, *wanted} - {*_MODEL_NAMES}, key=lambda n: ("fingerprint" in n, n))
+    for name in names:
+        values = [each.get(name, defaults.get(name)) for each in (stored, wanted)]
+        before, now = json.loads(json.dumps(values))
+        if before != now:
+            return f"was made with {name} {before}, not {now}"
+    return None
+
+
+def _result_objection(record: Record, document: Document, settings: Any) -> str | None:
+    others = tuple(record.other_references or ())
+    same = Document(record.id, record.document or "", record.reference, others) == document
+    return changed_setting(record.settings, settings) or (
+        None if same else "is of another document than the input's"
+    )
+
+
+RESULTS = RecordKind(RESULT_FORMAT, Record.from_json, _result_objection)
