@@ -1,13 +1,13 @@
 """cpmi prepare"""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 
 from cpmi_fairseq.cli.input_options import add_column_options, chosen_columns
 from cpmi_fairseq.cli.metric_options import at_least
 from cpmi_fairseq.cli.output_folder import add_output_folder
+from cpmi_fairseq.compat.torchrun import usable_cores
 from cpmi_fairseq.core.files import staged
 from cpmi_fairseq.core.formats import Format
 
@@ -54,7 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="put only the first N sources in the language model's text (default: all)",
     )
     parser.add_argument(
-        "--workers", type=at_least(1), default=_cores(), metavar="N", help="default: one a core"
+        "--workers",
+        type=at_least(1),
+        default=usable_cores(),
+        metavar="N",
+        help="default: one a core",
     )
     add_column_options(parser)
 
@@ -79,11 +83,6 @@ def run(args: argparse.Namespace) -> None:
         preparation.write_lm_text(folder, args.lm_sources)
         CORPUS_FORMAT.write(folder / "corpus.json", {"tokenizer": kind, "pairs": counts})
     print(f"Wrote {args.output}: {_described(counts)}", file=sys.stderr)
-
-
-def _cores() -> int:
-    """Those that this process may use, which under Slurm are not all."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _tokenizer_kind(model_folder: Path | None) -> str:

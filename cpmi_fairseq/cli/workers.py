@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
+from cpmi_fairseq.compat.torchrun import share_cores
+
 # Workers meet only before and after their work, which may differ by hours.
 _PATIENCE = timedelta(days=7)
 
@@ -35,6 +37,7 @@ class Worker:
             return
         import torch
 
+        share_cores()
         if torch.cuda.is_available():
             torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
         torch.distributed.init_process_group("gloo", timeout=_PATIENCE)

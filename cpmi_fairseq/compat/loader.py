@@ -16,6 +16,7 @@ class _RepairingLoader(SourceFileLoader):
 
         from . import (
             checkpoint_copies,
+            distributed,
             encoder_fast_path,
             hydra_plugins,
             ngram_blocking,
@@ -25,6 +26,7 @@ class _RepairingLoader(SourceFileLoader):
         )
 
         checkpoint_copies.repair()
+        distributed.repair()
         encoder_fast_path.repair()
         hydra_plugins.repair()
         ngram_blocking.repair()
