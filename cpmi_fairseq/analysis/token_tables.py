@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from cpmi_fairseq.analysis.labelled_tokens import LABEL_GROUPS, LabelledTokens
 from cpmi_fairseq.analysis.systems import System
 from cpmi_fairseq.analysis.table import Cell, Number, Table
+from cpmi_fairseq.core.settings import PENALTY, PRIOR, Settings
 
 CONTRAST = "Initial − non-hallucinated"
 _ERRORS = "Means ± standard errors over tokens; the last row's error is clustered by summary."
@@ -100,7 +102,18 @@ def contrast(tokens: LabelledTokens, values: np.ndarray) -> tuple[float, float]:
 
 def _is_beam(run: System) -> bool:
     settings = run.records[0].settings
-    return settings.get("lambda") == 0 or settings.get("tau") == "inf"
+    no_weight = settings.get("lambda") == 0 and not settings.get("adaptive")
+    return (no_weight or settings.get("tau") == "inf") and not _changed(run, PENALTY)
+
+
+def _changed(run: System, *groups: str) -> dict[str, Any]:
+    """The run's settings in those groups that are not at their defaults, other than λ and τ."""
+    settings, defaults = run.records[0].settings, Settings().to_json(*groups)
+    return {
+        name: settings[name]
+        for name, default in defaults.items()
+        if settings.get(name, default) != default and name not in ("lambda", "tau")
+    }
 
 
 def _scores(tokens: LabelledTokens, run: System) -> _Scores:
@@ -137,12 +150,17 @@ def _change_columns(tokens: LabelledTokens, run: System) -> list[_Column]:
 def _describe_runs(tokens: LabelledTokens) -> Iterator[str]:
     for run in cpmi_runs(tokens):
         settings = run.records[0].settings
+        lm = f"the LM {settings['lm']}" if settings.get("lm") else "no LM"
+        more = (f", {name} = {value}" for name, value in _changed(run, PRIOR, PENALTY).items())
         yield (
-            f"{run.name}: {tokens.model.name} with the LM {settings.get('lm')}, "
-            f"λ = {settings.get('lambda')}, τ = {settings.get('tau')}."
+            f"{run.name}: {tokens.model.name} with {lm}, "
+            f"λ = {settings.get('lambda')}, τ = {settings.get('tau')}{''.join(more)}."
         )
     if _beam_scores(tokens).rank is None:
-        yield f"{tokens.model.name}: beam search's ranks need a file scored with --lambda 0."
+        yield (
+            f"{tokens.model.name}: beam search's ranks need a file scored with --lambda 0 "
+            "and no penalty."
+        )
 
 
 def _describe_counts(tokens: LabelledTokens) -> str:

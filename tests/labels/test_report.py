@@ -269,3 +269,11 @@ def test_bad_commands_are_named(files, run_cpmi, write_jsonl, monkeypatch, args,
     result = run_cpmi("report", *args.split())
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
     assert message in result.err
+
+
+@pytest.mark.parametrize("change", [{"name_penalty": 3}, {"word_penalty": 1}, {"adaptive": True}])
+def test_lambda_zero_alone_does_not_make_a_run_beam_search(files, report, write_jsonl, change):
+    rows = [row | {"settings": row["settings"] | {"lambda": 0} | change} for row in scored(0.5)]
+    tables = report(write_jsonl("other.jsonl", rows), files["beam"], "--labels", files["labels"])
+    assert column(tables["2"], "other Δscore") == [0.25, -0.5, -1, 0, -1.25]
+    assert any(next(iter(change)) in note for note in tables["2"]["notes"])
