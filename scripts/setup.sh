@@ -1,14 +1,12 @@
 #!/usr/bin/env bash
 # Makes .venv in the checkout and installs the package there, with any extras named.
-# usage: [PYTHON=python3.11] scripts/setup.sh [test] [lint] [benchmark]
+# usage: [PYTHON=python3.11] [TORCH=torch==VERSION] scripts/setup.sh [files] [test] [lint] [benchmark]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# The release that the tests ran on. Any from 2.6 is allowed.
-TORCH=${TORCH:-torch==2.13.0}
 extras=$(IFS=, && echo "$*")
 stamp=.venv/.installed-$(cksum <setup.py | cut -d' ' -f1)-$extras
-[[ ! -e $stamp ]] || exit 0
+[[ ! -e $stamp || ${TORCH:-} ]] || exit 0
 
 if [[ ! -x .venv/bin/python ]]; then
     python=${PYTHON:-python3}
@@ -25,8 +23,20 @@ install() {
 echo "Installing into .venv, which takes a few minutes." >&2
 # Later pips reject the metadata of omegaconf 2.0, which fairseq needs.
 install 'pip<24.1' wheel Cython
-.venv/bin/python -c 'import torch' 2>/dev/null || install "$TORCH"
+installed_torch() {
+    .venv/bin/python -c 'from importlib.metadata import version; print(version("torch"))' 2>/dev/null
+}
+if [[ ${TORCH:-} ]] || ! installed_torch >/dev/null; then
+    install "${TORCH:-torch==2.13.0}" # The release that the tests run on.
+fi
+# fairseq asks for torchaudio, whose newest release would otherwise bring a torch of its own.
+torch=$(installed_torch)
+echo "torch==$torch" >.venv/torch-constraint.txt
 # Its build needs Cython without declaring it.
 install --no-build-isolation fastBPE==0.1.0
-install --editable ".${extras:+[$extras]}"
+if ! install --constraint .venv/torch-constraint.txt --editable ".${extras:+[$extras]}"; then
+    echo "setup.sh: error: pip failed, and torch $torch was left as it is. This package needs" \
+        "$(grep -o 'torch>=[0-9.]*' setup.py); TORCH=torch==VERSION installs another." >&2
+    exit 2
+fi
 touch "$stamp"
