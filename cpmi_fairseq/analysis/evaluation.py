@@ -98,7 +98,7 @@ def _findings(
         baseline, *others = tallies
         yield Finding(
             metric.name,
-            metric.signature,
+            metric.full_signature,
             measure,
             {name: estimate(values) for name, values in tallies.items()},
             {

@@ -60,8 +60,11 @@ def attach_documents(system: System, documents: DocumentFile) -> None:
             record.other_references = list(document_of[key].other_references) or None
 
 
-def attach_references(system: System, references: DocumentFile) -> None:
-    """Line i is the reference of the document that came i-th in the input."""
+def attach_references(system: System, references: DocumentFile, further: bool = False) -> None:
+    """Line i is the reference of the document that came i-th in the input.
+
+    With `further`, it joins the references that the record has, and does not replace them.
+    """
     lines = [line.text for line in references]
     for record in system.records:
         if not 0 <= record.index < len(lines):
@@ -69,7 +72,10 @@ def attach_references(system: System, references: DocumentFile) -> None:
                 f"{references.name}: has {len(lines)} lines, but {system.path} "
                 f"needs line {record.index + 1}"
             )
-        record.reference, record.other_references = lines[record.index], None
+        if further:
+            record.other_references = [*(record.other_references or []), lines[record.index]]
+        else:
+            record.reference, record.other_references = lines[record.index], None
 
 
 def require_one_each(system: System, texts: DocumentFile) -> None:
@@ -99,7 +105,7 @@ def aligned(systems: Sequence[System], limit: int | None = None) -> list[System]
                 "has; compare systems on the same documents, or on the first few with --limit"
             )
         matched.append(dataclasses.replace(system, records=[record_of[key] for key in keys]))
-    for field in ("document", "reference"):
+    for field in ("document", "reference", "other_references"):
         _share(matched, field)
     return matched
 
@@ -113,12 +119,16 @@ def _share(systems: Sequence[System], field: str) -> None:
             if getattr(record, field) is not None
         ]
         for path, text in held[1:]:
-            if text.split() != held[0][1].split():
+            if _words(text) != _words(held[0][1]):
                 raise CpmiError(
                     f"{path}: the {field} of id {records[0].id!r} is not the one in {held[0][0]}"
                 )
         for record in records if held else ():
             setattr(record, field, held[0][1])
+
+
+def _words(texts: str | list[str]) -> list[list[str]]:
+    return [text.split() for text in ([texts] if isinstance(texts, str) else texts)]
 
 
 def _by_id(items: Iterable[_Item]) -> dict[tuple[str, int], _Item]:

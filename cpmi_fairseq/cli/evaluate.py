@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from cpmi_fairseq.analysis.evaluation import evaluate, obstacle, warnings
@@ -16,6 +18,7 @@ from cpmi_fairseq.analysis.systems import (
 )
 from cpmi_fairseq.analysis.table import STYLES
 from cpmi_fairseq.cli.input_options import add_input_options, columns_of_results, open_input
+from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.metric_options import (
     add_metric_options,
     at_least,
@@ -25,7 +28,7 @@ from cpmi_fairseq.cli.metric_options import (
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.files.documents import open_documents
+from cpmi_fairseq.files.documents import DocumentFile, open_documents
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.statistics import DEFAULT_RESAMPLES, DEFAULT_SEED
 
@@ -44,7 +47,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--names", type=_items, metavar="A,B", help="the systems' names (default: the files')")
     add("--input", metavar="FILE", help="documents, and references under `summary`, joined by id")
     add_input_options(parser)
-    add("--references", metavar="FILE", help="references, one a line, in input order")
+    add(
+        "--references",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="references, one a line, in input order; repeat it for several a document",
+    )
     add("--limit", type=at_least(1), metavar="N", help="use only the first N documents")
     add("--format", choices=STYLES, help="default: json or latex for -o *.json or *.tex, else text")
     add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
@@ -59,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
     _check_output(args)
     systems = _read(args)
     for warning in warnings(systems):
-        print(f"cpmi: warning: {warning}", file=sys.stderr)
+        tell(f"warning: {warning}")
     evaluation = evaluate(
         systems,
         args.metrics or _allowed_metrics(systems),
@@ -76,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _check_output(args: argparse.Namespace) -> None:
-    inputs = [Path(path) for path in (*args.files, args.input, args.references) if path]
+    inputs = [Path(path) for path in (*args.files, args.input, *args.references) if path]
     if args.output and args.output.resolve() in [path.resolve() for path in inputs]:
         raise CpmiError(f"{args.output}: is an input; write the table to another file")
     if args.output and args.output.is_dir():
@@ -85,16 +94,19 @@ def _check_output(args: argparse.Namespace) -> None:
 
 def _read(args: argparse.Namespace) -> list[System]:
     systems = read_systems(args.files, args.names, columns_of_results(args))
-    for source, opened, attach in (
-        (args.input, open_input(args), attach_documents),
-        (args.references, open_documents(args.references, "lines"), attach_references),
-    ):
-        if source:
-            with opened as texts:
-                for system in systems:
-                    attach(system, texts)
-                    if args.limit is None:
-                        require_one_each(system, texts)
+
+    def attach_all(texts: DocumentFile, attach: Callable[[System, DocumentFile], None]) -> None:
+        for system in systems:
+            attach(system, texts)
+            if args.limit is None:
+                require_one_each(system, texts)
+
+    if args.input:
+        with open_input(args) as documents:
+            attach_all(documents, attach_documents)
+    for number, source in enumerate(args.references):
+        with open_documents(source, "lines") as references:
+            attach_all(references, partial(attach_references, further=number > 0))
     return aligned(systems, args.limit)
 
 
@@ -102,7 +114,7 @@ def _allowed_metrics(systems: list[System]) -> list[str]:
     obstacles = {name: obstacle(metric, systems) for name, metric in METRICS.items()}
     for reason in dict.fromkeys(filter(None, obstacles.values())):
         left_out = ", ".join(name for name in obstacles if obstacles[name] == reason)
-        print(f"cpmi: leaving out {left_out}: {reason}", file=sys.stderr)
+        tell(f"leaving out {left_out}: {reason}")
     return [name for name, reason in obstacles.items() if reason is None]
 
 

@@ -44,17 +44,22 @@ class BertScore(Metric):
         )
 
     def score(self, records: Sequence[Record]) -> list[Tallies]:
-        pairs = [(record.reference or "", record.summary) for record in records]
+        pairs = [(each, record.summary) for record in records for each in record.references]
         # On an empty text, bert-score calls a method that transformers 5 has dropped.
         with_text = [pair for pair in pairs if all(text.strip() for text in pair)]
         scores = dict(zip(with_text, self._match(with_text), strict=True)) if with_text else {}
         return [
-            {
-                measure.key: Tally(value)
-                for measure, value in zip(self.measures, scores.get(pair, [0.0] * 3), strict=True)
-            }
-            for pair in pairs
+            self._best([scores.get((each, record.summary)) for each in record.references])
+            for record in records
         ]
+
+    def _best(self, by_reference: list[list[float] | None]) -> Tallies:
+        """As in bert-score, each of P, R and F1 is its highest over the references."""
+        found = [scores for scores in by_reference if scores]
+        return {
+            measure.key: Tally(max((scores[column] for scores in found), default=0.0))
+            for column, measure in enumerate(self.measures)
+        }
 
     def _match(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         from bert_score.utils import bert_cos_score_idf

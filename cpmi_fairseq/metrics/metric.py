@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.version import VERSION
 
 
 class Tally(NamedTuple):
@@ -56,6 +57,11 @@ class Metric(ABC):
 
     def __init__(self, options: MetricOptions) -> None:
         self.options = options
+
+    @property
+    def full_signature(self) -> str:
+        """The signature that tables show. The cache's keys leave the package's version out."""
+        return f"{self.signature}|cpmi-fairseq:{VERSION}"
 
     @abstractmethod
     def score(self, records: Sequence[Record]) -> list[Tallies]:

@@ -36,4 +36,6 @@ def score_records(
 
 def _key(metric: Metric, record: Record) -> str:
     inputs = [getattr(record, field) for field in ("summary", *metric.needs)]
+    if "reference" in metric.needs:
+        inputs += record.other_references or []
     return digest(metric.name, metric.signature, inputs)

@@ -97,7 +97,7 @@ class TuningJob:
                 **{name: models.get(name) for name in ("model", "lm", "precision")},
                 "input": self.input_name,
                 "documents": len(self.documents),
-                "signatures": {metric.name: metric.signature for metric in measures.values()},
+                "signatures": {metric.name: metric.full_signature for metric in measures.values()},
             },
         )
         return tuning
