@@ -1,5 +1,6 @@
 """Packaging. Tool settings are in pyproject.toml."""
 
+import runpy
 import shutil
 from pathlib import Path
 
@@ -25,7 +26,9 @@ class BuildWithStartupHook(build_py):
 
 setup(
     name="cpmi-fairseq",
-    version="0.1.0",
+    version=runpy.run_path("cpmi_fairseq/core/version.py")["VERSION"],
+    license="MIT",
+    license_files=["LICENSE"],
     description="CPMI decoding for summarizers, as a fairseq plugin",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -44,13 +47,14 @@ setup(
         "numpy>=1.26",
         "optuna>=4",
         "platformdirs",
+        "regex",
         "rouge-score>=0.1.2",
         "sacremoses>=0.1",
         "tabulate",
         "tokenizers",
-        "torch>=2.6",
+        "torch>=2.13",
         "tqdm",
-        "transformers>=5",
+        "transformers>=5.27",
     ],
     extras_require={
         # An extra because it only builds where Cython is already installed.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpmi_fairseq import compat
 from cpmi_fairseq.compat import moved_modules
+from cpmi_fairseq.core.version import VERSION
 
 if TYPE_CHECKING:
     from cpmi_fairseq.api import Summarizer
@@ -22,6 +23,8 @@ _HOME_OF = {
     "Settings": "core.settings",
     "Summarizer": "api",
 }
+
+__version__ = VERSION
 
 
 def __getattr__(name: str) -> Any:

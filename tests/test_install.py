@@ -5,6 +5,7 @@ import subprocess
 import sys
 import sysconfig
 
+from cpmi_fairseq import __version__
 from tests.fairseq_tools import ROOT, run_installed
 
 
@@ -24,7 +25,7 @@ def test_fairseq_imports_and_leaves_numpy_and_logging_alone(tmp_path):
 def test_the_wheel_summarizes_outside_the_checkout(tiny_pair, tmp_path):
     source, environment = tmp_path / "source", tmp_path / "environment"
     shutil.copytree(ROOT / "cpmi_fairseq", source / "cpmi_fairseq")
-    for name in ("setup.py", "pyproject.toml", "README.md", "cpmi_fairseq_compat.pth"):
+    for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE", "cpmi_fairseq_compat.pth"):
         shutil.copy(ROOT / name, source)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     python = environment / "bin" / "python"
@@ -44,6 +45,9 @@ def test_the_wheel_summarizes_outside_the_checkout(tiny_pair, tmp_path):
     assert imported.stdout.startswith(str(environment))
     models = ("--model", tiny_pair.model, "--lm", tiny_pair.lm)
     done = run(python.with_name("cpmi"), "summarize", ROOT / "examples" / "article.txt", *models)
-    assert done.stdout.strip()
+    assert done.stdout.strip() and done.stderr.count("\n") == 1  # The closing line, and no noise.
+    assert run(python.with_name("cpmi"), "--version").stdout == f"cpmi-fairseq {__version__}\n"
+    (about,) = packages.glob(f"cpmi_fairseq-{__version__}.dist-info")
+    assert "License: MIT" in (about / "METADATA").read_text() and list(about.rglob("LICENSE"))
     data_files = ("detection/coefficients.json", "analysis/view/page.js")
     assert all((packages / "cpmi_fairseq" / name).is_file() for name in data_files)

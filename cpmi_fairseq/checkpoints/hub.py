@@ -17,11 +17,16 @@ from cpmi_fairseq.core.errors import CpmiError, first_line
 def _reading(source: str) -> Iterator[None]:
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
+    # This hides "Loading weights", and leaves the bars of downloads.
+    hook = transformers.logging.set_tqdm_hook(
+        lambda bar, args, options: bar(*args, **{**options, "disable": True})
+    )
     try:
         yield
     except Exception as error:  # Hub, safetensors and pickle errors share no base class.
         raise CpmiError(f"{source}: {_cause(source, error)}") from error
     finally:
+        transformers.logging.set_tqdm_hook(hook)
         transformers.logging.set_verbosity(verbosity)
 
 

@@ -15,6 +15,7 @@ from typing import NoReturn
 
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.version import VERSION
 
 VERBS = {
     "summarize": "summarize documents with CPMI decoding",
@@ -41,6 +42,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="cpmi", description="Summarize with CPMI decoding, and measure it.")
+    parser.add_argument("--version", action="version", version=f"cpmi-fairseq {VERSION}")
     verbs = parser.add_subparsers(metavar="COMMAND", required=True)
     for verb, purpose in VERBS.items():
         verb_parser = verbs.add_parser(verb, help=purpose, description=purpose)

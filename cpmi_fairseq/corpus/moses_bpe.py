@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import read_text
-from cpmi_fairseq.corpus.tokenizer import TOKENIZER_FILES
+from cpmi_fairseq.corpus.tokenizer_files import TOKENIZER_FILES
 from cpmi_fairseq.files.lines import read_lines
 
 (CODES_FILE,) = TOKENIZER_FILES["moses"]

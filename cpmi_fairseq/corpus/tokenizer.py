@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
+from cpmi_fairseq.corpus.tokenizer_files import TOKENIZER_FILES
+
+__all__ = ["TOKENIZER_FILES", "Tokenizer", "load_tokenizer"]
+
 
 class Tokenizer(Protocol):
     """Text to the symbols of a fairseq dictionary, and back."""
@@ -15,9 +19,6 @@ class Tokenizer(Protocol):
 
     def spell(self, symbol: str) -> str:
         """The symbol as records show it."""
-
-
-TOKENIZER_FILES = {"gpt2": ("encoder.json", "vocab.bpe"), "moses": ("bpecodes",)}
 
 
 def load_tokenizer(kind: str, folder: Path) -> Tokenizer:

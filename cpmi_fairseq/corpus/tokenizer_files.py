@@ -1,10 +1,11 @@
-"""A tokenizer's files, as they travel from model to corpus to trained model."""
+"""Which files make up each kind of tokenizer, and copying them between folders."""
 
 import shutil
 from pathlib import Path
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.corpus.tokenizer import TOKENIZER_FILES
+
+TOKENIZER_FILES = {"gpt2": ("encoder.json", "vocab.bpe"), "moses": ("bpecodes",)}
 
 
 def tokenizer_kind(folder: Path) -> str:

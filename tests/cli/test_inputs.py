@@ -172,10 +172,28 @@ def test_help_does_not_import_torch():
     program = """
 import contextlib, sys
 from cpmi_fairseq.cli import VERBS, main
-for verb in VERBS:
+for arguments in (["--version"], ["--help"], *([verb, "--help"] for verb in VERBS)):
     with contextlib.suppress(SystemExit):
-        main([verb, "--help"])
-sys.exit("torch" in sys.modules)
+        main(arguments)
+sys.exit("torch" in sys.modules or "transformers" in sys.modules)
 """
     done = run_installed(sys.executable, "-c", program)
     assert done.returncode == 0 and "usage: cpmi summarize" in done.stdout
+
+
+def test_converting_a_model_shows_no_library_output(summarize, write_jsonl, tiny_hf):
+    done = summarize(write_jsonl([{"text": "the river"}]), "--model", tiny_hf.model)
+    assert done.code == 0 and "Loading weights" not in done.err and "\r" not in done.err
+
+
+@pytest.mark.parametrize("control", ["\x1b[2J", "\x9b2J", "\x1b]0;title\x07"])
+def test_control_characters_never_reach_the_terminal(summarize, write_jsonl, run_cpmi, control):
+    row = {"id": f"a{control}", "document": f"the {control} river", "summary": f"b{control}"}
+    path = write_jsonl([row], f"in{control}.jsonl")
+    runs = [summarize(path, verb="score")]
+    runs += [summarize(write_jsonl([row | {"summary": None}]), verb="score")]
+    runs += [run_cpmi("evaluate", path, "--metrics", "length"), run_cpmi("evaluate", f"{path}x")]
+    assert [done.code for done in runs] == [0, 2, 0, 2]
+    assert runs[0].records[0]["summary"] == row["summary"]
+    for done in runs:
+        assert (done.out + done.err).replace("\n", "").isprintable()
