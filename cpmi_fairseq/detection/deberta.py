@@ -4,6 +4,7 @@ Hugging Face's own projects the relative positions again on every call, and gath
 with an index as large as the attention matrix. Here they are projected once and read by strides.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -11,7 +12,8 @@ from torch import Tensor
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.engine.linear import DTYPES, make_linear, without_int8
+from cpmi_fairseq.detection.smoothing import SmoothedLinear
+from cpmi_fairseq.engine.linear import DTYPES, Linear, attention_dtype, make_linear, without_int8
 
 _V3_SETTINGS = {
     "model_type": "deberta-v2",
@@ -32,64 +34,80 @@ def is_deberta_v3(model: Any) -> bool:
 
 
 class Deberta:
-    def __init__(self, model: Any, precision: str) -> None:
+    """Plain int8 spoils this model, so int8 needs `sample`, the tokens of a typical input, from
+    which each layer learns its outliers. Without one, it runs in the next fastest precision.
+    """
+
+    def __init__(self, model: Any, precision: str, sample: Tensor | None = None) -> None:
         if not is_deberta_v3(model):
             raise CpmiError(f"{model.name_or_path}: not a DeBERTa-v3 model")
-        # Its activations have outliers: in int8, a probability of 0.41 became 0.81.
-        precision = without_int8(precision)
+        self.precision = without_int8(precision) if sample is None else precision
         encoder = model.deberta.encoder
         relative = encoder.get_rel_embedding()
         self._embeddings = model.deberta.embeddings
         self._buckets = encoder.position_buckets
         self._max_distance = encoder.max_relative_positions
-        self._layers = [_Layer(layer, relative, precision) for layer in encoder.layer]
+        self._layers = [_Layer(layer, relative, self.precision) for layer in encoder.layer]
+        if sample is not None and precision == "int8":
+            self.hidden_states(sample)
 
     def hidden_states(self, tokens: Tensor) -> Tensor:
         """[layers + 1, time, width], in fp32, from [time]."""
+        return torch.stack(list(self.layer_states(tokens)))
+
+    def layer_states(self, tokens: Tensor, kept: Tensor | None = None) -> Iterator[Tensor]:
+        """The embeddings, then each layer's output. The last holds only the rows in `kept`."""
         distances = torch.arange(1 - len(tokens), len(tokens), device=tokens.device)
         buckets = make_log_bucket_position(distances, self._buckets, self._max_distance)
         positions = (buckets.long() + self._buckets).clamp(0, 2 * self._buckets - 1)
-        states = [self._embeddings(tokens[None])[0]]
+        yield (x := self._embeddings(tokens[None])[0])
         for layer in self._layers:
-            states.append(layer(states[-1], positions))
-        return torch.stack(states)
+            yield (x := layer(x, positions, kept if layer is self._layers[-1] else None))
 
 
 class _Layer:
     def __init__(self, layer: Any, relative: Tensor, precision: str) -> None:
         attention, output = layer.attention.self, layer.attention.output
         projections = attention.query_proj, attention.key_proj, attention.value_proj
-        self._dtype = DTYPES[precision]
+        self._dtype, self._attention_dtype = DTYPES[precision], attention_dtype(precision)
         self._heads = attention.num_attention_heads
         # Three kinds of score are summed: content, content to position, position to content.
         self._scale = (3 * attention.attention_head_size) ** -0.5
         self._position_queries, self._position_keys = (
-            self._split(project(relative) * self._scale).to(self._dtype).contiguous()
+            self._split(project(relative) * self._scale).to(self._attention_dtype).contiguous()
             for project in projections[:2]
         )
-        self._qkv = make_linear(
+
+        def linear(weight: Tensor, bias: Tensor, activation: str | None = None) -> Linear:
+            if precision == "int8":
+                return SmoothedLinear(weight, bias, activation)
+            return make_linear(weight, bias, precision, activation)
+
+        self._qkv = linear(
             torch.cat([project.weight for project in projections]),
             torch.cat([project.bias for project in projections]),
-            precision,
         )
-        self._merge = make_linear(output.dense.weight, output.dense.bias, precision)
+        self._merge = linear(output.dense.weight, output.dense.bias)
         widen, narrow = layer.intermediate.dense, layer.output.dense
-        self._widen = make_linear(widen.weight, widen.bias, precision, "gelu")
-        self._narrow = make_linear(narrow.weight, narrow.bias, precision)
+        self._widen = linear(widen.weight, widen.bias, "gelu")
+        self._narrow = linear(narrow.weight, narrow.bias)
         self._norms = output.LayerNorm, layer.output.LayerNorm
 
-    def __call__(self, x: Tensor, positions: Tensor) -> Tensor:
-        queries, keys, values = map(self._split, self._qkv(x.to(self._dtype)).chunk(3, dim=1))
-        to_position = _by_pair(queries @ self._position_keys[:, positions.flip(0)].mT)
-        from_position = _by_pair(keys @ self._position_queries[:, positions].mT).mT
+    def __call__(self, x: Tensor, positions: Tensor, kept: Tensor | None) -> Tensor:
+        projected = self._qkv(x.to(self._dtype)).to(self._attention_dtype)
+        queries, keys, values = self._split(projected.unflatten(1, (3, -1))).contiguous()
+        to_position = _by_pair(queries @ self._position_keys.index_select(1, positions.flip(0)).mT)
+        from_position = _by_pair(keys @ self._position_queries.index_select(1, positions).mT).mT
         scores = (to_position + from_position).baddbmm_(queries, keys.mT, alpha=self._scale)
+        if kept is not None:
+            x, scores = x[kept], scores[:, kept]
         attended = (scores.softmax(-1) @ values).transpose(0, 1).flatten(1)
-        x = self._norms[0](x + self._merge(attended))
+        x = self._norms[0](x + self._merge(attended.to(self._dtype)))
         return self._norms[1](x + self._narrow(self._widen(x.to(self._dtype))))
 
     def _split(self, x: Tensor) -> Tensor:
-        """[time, width] to [heads, time, head width]."""
-        return x.unflatten(1, (self._heads, -1)).transpose(0, 1)
+        """[time, ..., width] to [..., heads, time, head width]."""
+        return x.unflatten(-1, (self._heads, -1)).movedim(0, -2)
 
 
 def _by_pair(scores: Tensor) -> Tensor:

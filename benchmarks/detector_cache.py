@@ -1,0 +1,38 @@
+"""Keeps what the entailment model read on disk, so that fitting and scoring again are quick."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from cpmi_fairseq.detection.reading import Reader, Reading
+from cpmi_fairseq.engine.devices import pick_device
+
+
+class CachedReader:
+    """Empty the folder after changing what `Reader` computes."""
+
+    def __init__(self, model: str, precision: str, folder: Path) -> None:
+        self._model, self._precision, self._folder = model, precision, folder
+        folder.mkdir(parents=True, exist_ok=True)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._model, self._precision, pick_device(None, self._precision))
+
+    def path_of(self, passages: Sequence[str], words: Sequence[str]) -> Path:
+        key = json.dumps([self._model, self._precision, passages, words])
+        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
+
+    def read(self, passages: Sequence[str], words: Sequence[str]) -> Reading:
+        path = self.path_of(passages, words)
+        if not path.exists():
+            reading = self._reader.read(passages, words)
+            partial = path.with_suffix(".partial.npz")
+            np.savez(partial, **reading._replace(states=reading.states.astype("f2"))._asdict())
+            partial.rename(path)
+        with np.load(path) as stored:
+            return Reading(**stored)._replace(states=stored["states"].astype("f4"))

@@ -1,0 +1,71 @@
+"""A summary's sentence as it is checked: without markup, and with "he" or "she" named."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cpmi_fairseq.detection.source import Source
+from cpmi_fairseq.text.segments import without_markup
+
+_MOST_WORDS = 70
+_PRONOUN = re.compile(r"(?i)(?:(he|she)|his|her)\Z")
+_OPENS_WITH_PRONOUN = re.compile(r"(?i)(?:\S+, )?(?:he|she|his|her)\b")
+_NAME = re.compile(r"(?<![\w'’-])[A-ZÀ-Þ][^\W\d]+(?:[ -][A-ZÀ-Þ][^\W\d]+)*(?![\w'’-])")
+# A sentence's subject starts within this many characters.
+_SUBJECT_REACH = 40
+_MOST_SENTENCES_BACK = 3
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`words` runs parallel to the sentence split on whitespace. `context` is the one before."""
+
+    words: tuple[str, ...]
+    context: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    def parts(self) -> list["Claim"]:
+        """Even pieces, each short enough for a model to read beside its evidence."""
+        size = math.ceil(len(self.words) / math.ceil(len(self.words) / _MOST_WORDS))
+        starts = range(0, len(self.words), size)
+        return [Claim(self.words[start : start + size], self.context) for start in starts]
+
+
+def make_claim(source: Source, sentence: str, earlier: Sequence[str] = ()) -> Claim:
+    words = [without_markup(word) for word in sentence.split()]
+    if _OPENS_WITH_PRONOUN.match(" ".join(words)) and (person := _subject(source, earlier)):
+        for place, word in enumerate(words[:2]):
+            if pronoun := _PRONOUN.match(word):
+                words[place] = person if pronoun[1] else f"{person}'s"
+                break
+    return Claim(tuple(words), earlier[-1] if earlier else "")
+
+
+def _subject(source: Source, earlier: Sequence[str]) -> str:
+    """Whom the summary is speaking of. Empty unless that is plain, since a wrong guess would
+    condemn a true sentence."""
+    for sentence in map(without_markup, reversed(earlier[-_MOST_SENTENCES_BACK:])):
+        people = [name for name in _NAME.finditer(sentence) if _is_person(source, name[0])]
+        if not _OPENS_WITH_PRONOUN.match(sentence):
+            return people[0][0] if len(people) == 1 and people[0].start() < _SUBJECT_REACH else ""
+        if people:
+            break
+    return ""
+
+
+def _is_person(source: Source, name: str) -> bool:
+    """Whether the source lets that name speak, or gives it a title, an age, a role or a pronoun."""
+    if any(sentence.speaker == name for sentence in source.sentences):
+        return True
+    whole, last = re.escape(name), re.escape(name.split()[-1])
+    signs = (
+        rf"\b(?:Mrs?|Ms|Miss|Dr|Prof|Sir)\.? (?:\w+ )?{last}\b",
+        rf"\b{last}, (?:who |\d\d,)",
+        rf"\b{last} (?:said|says|told \w+|added)(?: that)? s?he\b",
+        rf"\b(?:manager|director|leader|executive|president|minister|coach|\w+man),? {whole}\b",
+    )
+    return bool(re.search("|".join(signs), source.text))

@@ -1,0 +1,38 @@
+"""Telling whether a claim is copied, word for word, from whole sentences of a source."""
+
+import itertools
+import re
+from collections.abc import Sequence
+
+from cpmi_fairseq.text.segments import Segment, segments, without_markup
+from cpmi_fairseq.text.words import normalize
+
+# A list's items have no full stop, and a quotation's marks may open or close in another sentence.
+_IGNORED = re.compile(r"[\s\"']|\.(?!\d)")
+
+
+class Copies:
+    """Part of a sentence does not count, since the rest may deny it."""
+
+    def __init__(self, sentences: Sequence[Segment]) -> None:
+        keys = [_key(sentence.text) for sentence in sentences]
+        self._text = "".join(keys)
+        edges = [0, *itertools.accumulate(map(len, keys))]
+        self._starts = {edge: index for index, edge in enumerate(edges[:-1])}
+        self._ends = {edge: index for index, edge in reversed(list(enumerate(edges)))}
+
+    @classmethod
+    def of(cls, source: str) -> "Copies":
+        return cls(segments(source))
+
+    def find(self, claim: str) -> range:
+        """The indices of the sentences that `claim` copies; empty if there are none."""
+        key, start = _key(claim), -1
+        while key and (start := self._text.find(key, start + 1)) >= 0:
+            if start in self._starts and start + len(key) in self._ends:
+                return range(self._starts[start], self._ends[start + len(key)])
+        return range(0)
+
+
+def _key(text: str) -> str:
+    return _IGNORED.sub("", normalize(without_markup(text)))
