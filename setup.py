@@ -50,6 +50,7 @@ setup(
         "regex",
         "rouge-score>=0.1.2",
         "sacremoses>=0.1",
+        "scikit-learn>=1.3",
         "tabulate",
         "tokenizers",
         "torch>=2.13",

@@ -7,7 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import transformers
 
+from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.detection.reading import Reader, Reading
 from cpmi_fairseq.engine.devices import pick_device
 
@@ -15,16 +17,22 @@ from cpmi_fairseq.engine.devices import pick_device
 class CachedReader:
     """Empty the folder after changing what `Reader` computes."""
 
-    def __init__(self, model: str, precision: str, folder: Path) -> None:
-        self._model, self._precision, self._folder = model, precision, folder
+    def __init__(self, model: str, layers: int, precision: str, folder: Path) -> None:
+        self._model, self._layers, self._precision, self._folder = model, layers, precision, folder
         folder.mkdir(parents=True, exist_ok=True)
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self._model, self._precision, pick_device(None, self._precision))
+        return Reader(
+            self._model, self._layers, self._precision, pick_device(None, self._precision)
+        )
+
+    @cached_property
+    def vocabulary(self) -> dict[str, int]:
+        return hub.load_tokenizer(self._model, transformers.AutoTokenizer).get_vocab()
 
     def path_of(self, passages: Sequence[str], words: Sequence[str]) -> Path:
-        key = json.dumps([self._model, self._precision, passages, words])
+        key = json.dumps([self._model, self._layers, self._precision, passages, words])
         return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
 
     def read(self, passages: Sequence[str], words: Sequence[str]) -> Reading:

@@ -10,7 +10,7 @@ from cpmi_fairseq.detection.records import Detection
 
 
 class Detections:
-    """Found by the summary's words as well as its id, so that systems cannot be mixed up."""
+    """Matches a record by its id and its words, since several systems share each id."""
 
     def __init__(self, detections: Iterable[Detection] = ()) -> None:
         self._known: dict[tuple[str, ...], list[Detection]] = {}

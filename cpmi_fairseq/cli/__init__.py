@@ -24,7 +24,7 @@ VERBS = {
     "prepare": "turn a corpus into tokenized training files",
     "export": "turn a trained checkpoint into a model folder with its tokenizer",
     "collect": "join the traces of fairseq-generate with their documents, in input order",
-    "detect": "give each word of a summary its probability of being unsupported",
+    "detect": "say whether each sentence of a summary is supported, with the evidence",
     "evaluate": "compare result files by ROUGE, BERTScore and faithfulness",
     "report": "make the paper's token-level tables and plots",
     "tune": "search for the best lambda and tau on a validation file",

@@ -1,7 +1,7 @@
-"""`cpmi detect`: which words of each summary its document does not support."""
+"""`cpmi detect`: whether each summary's document supports it, sentence by sentence."""
 
 import argparse
-import itertools
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -10,25 +10,42 @@ from cpmi_fairseq import detection
 from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.detection.resume import DETECTIONS
+from cpmi_fairseq.detection import display
+from cpmi_fairseq.detection.resume import DETECTIONS, former_default
+
+UNSUPPORTED = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_job_options(parser, "jsonl; text shows flagged words in [[brackets]]", needs_summary=True)
-    parser.add_argument(
+    add_job_options(parser, "text on a terminal, else jsonl", needs_summary=True)
+    add = parser.add_argument
+    add(
         "--detector",
-        metavar="MODEL",
-        help="a token classifier, or a file of coefficients, in place of the default",
+        metavar="NAME",
+        help="accurate (the default), fast, a file of weights, or another checker's model",
     )
-    parser.add_argument(
-        "--threshold", type=float, help="flag words from this probability (default: the detector's)"
+    add("--threshold", type=float, help="unsupported from this risk (default: the detector's)")
+    add(
+        "--fail-on-unsupported",
+        action="store_true",
+        help="exit with status 1 if any summary is unsupported or makes no claim",
     )
-    parser.add_argument("--precision", choices=PRECISIONS, default="fp32", help="default: fp32")
-    parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+    add(
+        "--precision",
+        choices=PRECISIONS,
+        help="default: int8 for accurate and fast on a CPU, else fp32",
+    )
+    add("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
 
 
-def run(args: argparse.Namespace) -> None:
-    run_job(_Detect(args))
+def run(args: argparse.Namespace) -> int:
+    tally = run_job(_Detect(args))
+    if total := tally["documents"]:
+        failed = tally["unsupported"]
+        empty = f"; {tally['empty']:,} of them make no claim" if tally["empty"] else ""
+        line = f"{failed:,} of {total:,} summaries unsupported ({failed / total:.1%}){empty}"
+        print(line, file=sys.stderr)
+    return UNSUPPORTED if args.fail_on_unsupported and tally["unsupported"] else 0
 
 
 class _Detect(Job[detection.Detection]):
@@ -36,10 +53,14 @@ class _Detect(Job[detection.Detection]):
     needs_summary = True
     unit = "summaries"
 
+    def default_format(self) -> str:
+        return "text" if self.args.output is None and sys.stdout.isatty() else "jsonl"
+
     def load(self) -> str:
         args = self.args
+        name = args.detector or (args.output and former_default(args.output))
         self._detector = detection.load_detector(
-            args.detector, precision=args.precision, device=args.device, threshold=args.threshold
+            name, precision=args.precision, device=args.device, threshold=args.threshold
         )
         return self._detector.signature
 
@@ -47,22 +68,28 @@ class _Detect(Job[detection.Detection]):
         return self._detector.detect(documents)
 
     def count(self, record: detection.Detection) -> dict[str, int]:
-        return {"words": len(record.words), "flagged": sum(record.flagged)}
+        return {
+            "words": len(record.words),
+            "flagged": sum(record.flagged),
+            "unsupported": not record.supported,
+            "empty": not record.supported and not any(record.flagged),
+        }
 
     def remarks(self, tally: Counter[str], seconds: float) -> list[str]:
         return [f"{tally['flagged']:,} of {tally['words']:,} words flagged"]
 
     def as_text(self, record: detection.Detection) -> str:
-        pairs = zip(record.words, record.flagged, strict=True)
-        runs = itertools.groupby(pairs, lambda pair: pair[1])
-        texts = ((" ".join(word for word, _ in run), flagged) for flagged, run in runs)
-        return " ".join(f"[[{text}]]" if flagged else text for text, flagged in texts) + "\n"
+        return display.report(record)
 
     def as_row(self, record: detection.Detection, document: Document) -> dict[str, Any]:
+        worst = max(record.sentences or (), key=lambda sentence: sentence.risk, default=None)
         return {
             "id": record.id,
             "summary": document.summary,
+            "supported": record.supported,
+            "risk": record.risk,
             "flagged_words": sum(record.flagged),
-            "marked": self.as_text(record).strip(),
+            "marked": display.marked(record.words, record.flagged),
+            "evidence": " […] ".join(span.text for span in worst.evidence) if worst else "",
             "document": document.text,
         }

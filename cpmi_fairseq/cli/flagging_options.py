@@ -30,10 +30,10 @@ def add_flagging_options(parser: argparse.ArgumentParser) -> None:
     )
     choice = group.add_mutually_exclusive_group()
     choice.add_argument(
-        "--detector", metavar="MODEL", help="a token classifier in place of the default"
+        "--detector", metavar="NAME", help="accurate (the default), fast, or another checker"
     )
     choice.add_argument("--no-detector", action="store_true", help="never run a detector")
-    group.add_argument("--precision", choices=PRECISIONS, default="fp32", help="default: fp32")
+    group.add_argument("--precision", choices=PRECISIONS, help="default: as for `cpmi detect`")
     group.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cpmi_fairseq.detection.source import Source
+from cpmi_fairseq.detection.source import LEANS_BACK, Source
 from cpmi_fairseq.text.segments import without_markup
 
 _MOST_WORDS = 70
@@ -19,7 +19,10 @@ _MOST_SENTENCES_BACK = 3
 
 @dataclass(frozen=True)
 class Claim:
-    """`words` runs parallel to the sentence split on whitespace. `context` is the one before."""
+    """`words` runs parallel to the sentence split on whitespace.
+
+    `context` is the sentence before, if this one points back to it.
+    """
 
     words: tuple[str, ...]
     context: str = ""
@@ -37,12 +40,15 @@ class Claim:
 
 def make_claim(source: Source, sentence: str, earlier: Sequence[str] = ()) -> Claim:
     words = [without_markup(word) for word in sentence.split()]
+    if source.copies.find(sentence):
+        return Claim(tuple(words))
     if _OPENS_WITH_PRONOUN.match(" ".join(words)) and (person := _subject(source, earlier)):
         for place, word in enumerate(words[:2]):
             if pronoun := _PRONOUN.match(word):
                 words[place] = person if pronoun[1] else f"{person}'s"
                 break
-    return Claim(tuple(words), earlier[-1] if earlier else "")
+    leans_back = earlier and LEANS_BACK.match(" ".join(words).lower())
+    return Claim(tuple(words), earlier[-1] if leans_back else "")
 
 
 def _subject(source: Source, earlier: Sequence[str]) -> str:

@@ -62,11 +62,15 @@ def sequence_logits(model: Any, precision: str, device: torch.device) -> Callabl
     return lambda inputs: head(encoder.hidden_states(inputs.input_ids[0].to(device))[-1:])[0]
 
 
+def running_precision(model: nn.Module, precision: str) -> str:
+    """The precision that runs when this one is asked for. Plain int8 spoils DeBERTa."""
+    return without_int8(precision) if "deberta" in type(model).__name__.lower() else precision
+
+
 def accelerate(model: nn.Module, precision: str, device: torch.device) -> None:
     """Move the model, and run its linear layers on packed weights."""
     model.to(device)
-    if "deberta" in type(model).__name__.lower():
-        precision = without_int8(precision)
+    precision = running_precision(model, precision)
     for module in model.modules():
         if isinstance(module, nn.Linear) and module.out_features >= _LEAST_PACKED_OUTPUTS:
             _pack(module, precision)

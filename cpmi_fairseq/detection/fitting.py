@@ -1,13 +1,13 @@
-"""Choosing the default detector's features, and fitting its coefficients to labelled words."""
+"""Choosing the `xsum` detector's features, and fitting its coefficients to labelled words."""
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from cpmi_fairseq.detection.features import Columns
-from cpmi_fairseq.detection.logistic import Coefficients, sigmoid
+from cpmi_fairseq.detection.logistic import Coefficients
 
 FEATURE_COUNT = 16
 _RIDGE = 30.0
-_NEWTON_STEPS = 8
 # Keeps a near-copy of a chosen feature from winning on what little is left of it.
 _SELECTION_DAMPING = 0.02
 _MCC_SLACK = 0.015
@@ -22,14 +22,13 @@ def fit(
     mean, spread = x.mean(axis=0), x.std(axis=0) + 1e-9
     x = (x - mean) / spread
     chosen = _select(x, labels, count)
-    design = np.column_stack([np.ones(len(x)), x[:, chosen]])
-    solution = _logistic_regression(design, labels)
-    fitted = sigmoid(design @ solution)
-    weights = solution[1:] / spread[chosen]
+    solved = LogisticRegression(C=1 / _RIDGE, solver="newton-cholesky").fit(x[:, chosen], labels)
+    fitted = solved.predict_proba(x[:, chosen])[:, 1]
+    weights = solved.coef_[0] / spread[chosen]
     return Coefficients(
         model,
         best_threshold(fitted, labels),
-        round(float(solution[0] - weights @ mean[chosen]), 4),
+        round(float(solved.intercept_[0] - weights @ mean[chosen]), 4),
         {names[index]: round(float(w), 4) for index, w in zip(chosen, weights, strict=True)},
     )
 
@@ -60,13 +59,3 @@ def _select(x: np.ndarray, labels: np.ndarray, count: int) -> list[int]:
         share = gram[best] / gram[best, best]
         fit_left, gram = fit_left - share * fit_left[best], gram - np.outer(share, gram[best])
     return chosen
-
-
-def _logistic_regression(design: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    ridge = np.diag([0.0] + [_RIDGE] * (design.shape[1] - 1))
-    weights = np.zeros(design.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        p = sigmoid(design @ weights)
-        curvature = design.T @ (design * (p * (1 - p))[:, None]) + ridge
-        weights += np.linalg.solve(curvature, design.T @ (labels - p) - ridge @ weights)
-    return weights

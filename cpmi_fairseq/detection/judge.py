@@ -10,6 +10,8 @@ from torch import Tensor
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection import classifiers, factcc
 from cpmi_fairseq.engine.devices import pick_device
+from cpmi_fairseq.text.copies import Copies
+from cpmi_fairseq.text.segments import segments
 from cpmi_fairseq.text.sentences import split_sentences
 from cpmi_fairseq.text.windows import claims, windows_beside
 
@@ -34,7 +36,9 @@ class Judge:
         label: int,
         summary_first: bool,
         signature: str,
+        accepts_copies: bool = False,
     ) -> None:
+        self._accepts_copies = accepts_copies
         self.signature = signature
         self._logits = logits
         self._tokenizer = tokenizer
@@ -52,38 +56,55 @@ class Judge:
         device: str | None = None,
         label: str | int | None = None,
         summary_first: bool = False,
+        accepts_copies: bool | None = None,
     ) -> "Judge":
         """`label` is the name or number of the class that means consistent.
 
         By default it is read from the model's label names. NLI models and FactCC take the
         source first; `summary_first` is for a model trained the other way round.
+        `accepts_copies` passes a sentence copied whole from the source without asking the model,
+        which rejects some. It is on for the default judge only, so that FactCC stays FactCC.
         """
         where = pick_device(device, precision)
         model, tokenizer = factcc.load_classifier(name)
         index = _consistent_label(name, model.config.id2label, label)
         window = classifiers.max_tokens(model, tokenizer)
+        accepts_copies = name == DEFAULT_JUDGE if accepts_copies is None else accepts_copies
+        precision = classifiers.running_precision(model, precision)
         signature = (
             f"judge:{name}|label:{model.config.id2label[index]}"
             f"|first:{'summary' if summary_first else 'source'}"
             f"|window:{window}|precision:{precision}"
-        )
+        ) + ("|copies:accepted" if accepts_copies else "")
         logits = classifiers.sequence_logits(model, precision, where)
-        return cls(logits, tokenizer, window, index, summary_first, signature)
+        return cls(logits, tokenizer, window, index, summary_first, signature, accepts_copies)
 
     def consistency(self, document: str, summary: str) -> list[float]:
         """One probability for each sentence of `summary`."""
+        is_copy = self._copy_test(document)
         return [
-            min(max(self._probabilities(document, claim)) for claim in self._claims(sentence))
+            1.0
+            if is_copy(sentence)
+            else min(max(self._probabilities(document, claim)) for claim in self._claims(sentence))
             for sentence in split_sentences(summary)
         ]
 
     def accepts(self, document: str, summary: str) -> bool:
         """Whether there is a sentence, and each reaches THRESHOLD. Stops as soon as it knows."""
-        parts = [claim for text in split_sentences(summary) for claim in self._claims(text)]
-        return bool(parts) and all(
+        sentences, is_copy = split_sentences(summary), self._copy_test(document)
+        parts = [claim for text in sentences if not is_copy(text) for claim in self._claims(text)]
+        return bool(sentences) and all(
             any(probability >= THRESHOLD for probability in self._probabilities(document, claim))
             for claim in parts
         )
+
+    def _copy_test(self, document: str) -> Callable[[str], bool]:
+        if not self._accepts_copies:
+            return lambda sentence: False
+        # The two splitters differ on lists and speakers' turns.
+        cuts = split_sentences(document), [each.text for each in segments(document)]
+        indexes = list(map(Copies, cuts))
+        return lambda sentence: any(copies.find(sentence) for copies in indexes)
 
     def _claims(self, sentence: str) -> Iterator[str]:
         return claims(sentence, self._count_tokens, self._max_tokens)

@@ -1,4 +1,4 @@
-"""The default detector: a logistic model over a few features."""
+"""The `xsum` detector: a logistic model over a few features."""
 
 import dataclasses
 import hashlib

@@ -10,14 +10,12 @@ from torch.nn import functional
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection import classifiers
-from cpmi_fairseq.detection.deberta import Deberta
+from cpmi_fairseq.detection.deberta import Deberta, is_deberta_v3
 from cpmi_fairseq.text.words import normalize
 
-_LABELS = ("entailment", "neutral", "contradiction")
 _MOST_PREMISE_TOKENS, _MOST_TOKENS_A_WORD = 440, 16
 # As shares of the model's depth.
 _MATCHED_DEPTHS = (0, 1 / 3, 1 / 2, 2 / 3)
-_KEPT_DEPTHS = (1 / 2, 2 / 3, 5 / 6, 1)
 # int8 learns the size of each channel from this pair.
 _SAMPLE = (
     "harbour foods will close its bakery in leeds next spring, the company said on tuesday. about "
@@ -29,31 +27,30 @@ _SAMPLE = (
 
 
 class Reading(NamedTuple):
-    """Row 0 of `states` and `odds` stands for the whole claim, and the others for its words."""
+    """What the model made of each word of a claim."""
 
-    states: np.ndarray  # [1 + words, depths, width]
-    odds: np.ndarray  # [1 + words, 2]: log-odds of neutral and of contradiction, to entailment
+    states: np.ndarray  # [words, width], from the last layer that ran
     matches: np.ndarray  # [words, depths, passages]: the cosine with the passage's nearest token
     places: np.ndarray  # [words, depths]: where in the premise the nearest token is
 
 
 class Reader:
-    """Text is read in lower case, so that a lowercased summary gets the same verdict."""
+    """Runs the first `layers` of a DeBERTa-v3.
 
-    def __init__(self, name: str, precision: str, device: torch.device) -> None:
+    Text is read in lower case, so that a lowercased summary gets the same verdict.
+    """
+
+    def __init__(self, name: str, layers: int, precision: str, device: torch.device) -> None:
         model, self._tokenizer = classifiers.load_pretrained(
             name, transformers.AutoModelForSequenceClassification
         )
-        self._labels = [classifiers.find_label(model.config.id2label, [label]) for label in _LABELS]
-        if None in self._labels:
-            raise CpmiError(f"{name}: its labels are not {', '.join(_LABELS)}")
+        depth = model.config.num_hidden_layers
+        self._matched = [round(share * depth) for share in _MATCHED_DEPTHS]
+        if not is_deberta_v3(model) or not self._matched[-1] < layers <= depth:
+            raise CpmiError(f"{name}: not a DeBERTa-v3 model that can be read at layer {layers}")
+        del model.deberta.encoder.layer[layers:]
         self._device = device
-        sample = self._joined(*self._encode(_SAMPLE))
-        self._encoder = Deberta(model.to(device), precision, sample)
-        self._pooler, self._classifier = model.pooler, model.classifier
-        layers = model.config.num_hidden_layers
-        self._matched = [round(depth * layers) for depth in _MATCHED_DEPTHS]
-        self._kept = [round(depth * layers) for depth in _KEPT_DEPTHS]
+        self._encoder = Deberta(model.to(device), precision, self._joined(*self._encode(_SAMPLE)))
         self.vocabulary = self._tokenizer.get_vocab()
 
     @torch.inference_mode()
@@ -70,21 +67,15 @@ class Reader:
         tokens = self._joined(premise, [token for tokens in by_word for token in tokens])
 
         first = len(premise) + 2
-        rows = torch.tensor([0, *range(first, len(tokens) - 1)], device=self._device)
+        rows = torch.arange(first, len(tokens) - 1, device=self._device)
         layers = list(self._encoder.layer_states(tokens, rows))
-        pooling = self._pooling([[0], *by_word])
-        kept = [layers[n] if layers[n] is layers[-1] else layers[n][rows] for n in self._kept]
-        states = torch.stack([pooling @ each for each in kept], dim=1)
-        # The head was trained on the first position, but at any other it rates that token.
-        logits = self._classifier(self._pooler(layers[-1][:, None]))[:, self._labels]
-        odds = pooling @ (logits[:, 1:] - logits[:, :1])
-
+        pooling = self._pooling(by_word)
         units = functional.normalize(torch.stack([layers[n] for n in self._matched]), dim=2)
         cosines = (units[:, first:-1] @ units[:, 1 : first - 1].mT).transpose(0, 1)
         nearest = [part.amax(2) for part in cosines.split(list(map(len, by_passage)), dim=2)]
-        matches = torch.tensordot(pooling[1:, 1:], torch.stack(nearest, dim=2), dims=1)
-        places = cosines.argmax(2)[pooling[1:, 1:].argmax(1)]
-        return Reading(*(each.cpu().numpy() for each in (states, odds, matches, places)))
+        matches = torch.tensordot(pooling, torch.stack(nearest, dim=2), dims=1)
+        places = cosines.argmax(2)[pooling.argmax(1)]
+        return Reading(*(each.cpu().numpy() for each in (pooling @ layers[-1], matches, places)))
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         return list(self._tokenizer(list(texts), add_special_tokens=False, verbose=False).input_ids)

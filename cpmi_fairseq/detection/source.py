@@ -29,7 +29,7 @@ _CONTEXT_DISCOUNT = 0.3
 _LEAD_BONUS = 2.0
 # Neighbours say who "he" is, and answer a speaker's question.
 _NEIGHBOUR_SHARE = 0.15
-_LEANS_BACK = re.compile(r"\W*(?:\w+\W+){0,3}?(?:he|she|it|they|his|her|its|their|this|these)\b")
+LEANS_BACK = re.compile(r"\W*(?:\w+\W+){0,3}?(?:he|she|it|they|his|her|its|their|this|these)\b")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Source:
             for index, sentence in enumerate(self.sentences)
             for span in _pieces(sentence)
         ]
-        self.copies = Copies(self.sentences)
+        self.copies = Copies([sentence.text for sentence in self.sentences])
         self._lengths = np.array([len(_TOKEN.findall(each.plain)) + 1 for each in self.passages])
         self._holders: dict[str, list[int]] = defaultdict(list)
         for index, passage in enumerate(self.passages):
@@ -63,6 +63,11 @@ class Source:
     @cached_property
     def quantities(self) -> KnownQuantities:
         return KnownQuantities(normalize(self.text))
+
+    @cached_property
+    def is_conversation(self) -> bool:
+        speakers = [sentence.speaker for sentence in self.sentences if sentence.speaker]
+        return len(speakers) > len(self.sentences) / 2 and len(set(speakers)) > 1
 
     def ranked(self, claim: str) -> list[tuple[Span, float]]:
         """Each sentence with the share of the claim's words that it holds, the best first.
@@ -92,14 +97,13 @@ class Source:
     def premise(self, claim: str, context: str = "") -> list[int]:
         """Passages that between them cover the claim's rarer words, in the source's order.
 
-        `context` is the summary's sentence before, which counts if the claim points back to it.
+        `context` is a sentence that the claim points back to.
         """
         uncovered = 1 - self.coverage(claim).max(initial=0)
         room = _LEAST_PREMISE_TOKENS + (_MOST_PREMISE_TOKENS - _LEAST_PREMISE_TOKENS) * uncovered
         if self._lengths.sum() <= room + _SLACK_TOKENS:
             return list(range(len(self.passages)))
-        earlier = self._worth(context) if _LEANS_BACK.match(claim.lower()) else {}
-        worth = {key: _CONTEXT_DISCOUNT * value for key, value in earlier.items()}
+        worth = {key: _CONTEXT_DISCOUNT * value for key, value in self._worth(context).items()}
         worth |= self._worth(claim)
         bonus = _LEAD_BONUS / np.arange(1, len(self.passages) + 1)
         chosen: list[int] = []
@@ -112,7 +116,7 @@ class Source:
             is_open &= self._lengths <= room
             is_open[best] = False
             bonus[max(best - 1, 0) : best + 2] += _NEIGHBOUR_SHARE * gains[best]
-            if best and _LEANS_BACK.match(self.passages[best].plain):
+            if best and LEANS_BACK.match(self.passages[best].plain):
                 bonus[best - 1] += 2 * _NEIGHBOUR_SHARE * gains[best]
             for key in worth:
                 if best in self._holders.get(key, ()):

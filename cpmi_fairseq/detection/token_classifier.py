@@ -1,6 +1,7 @@
 """A trained token classifier as the detector."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,8 @@ from cpmi_fairseq.text.windows import claims, windows_beside
 
 _UNSUPPORTED_LABELS = ("hallucinated", "hallucination", "unsupported", "unfaithful", "incorrect")
 _SUPPORTED_LABELS = ("supported", "faithful", "correct", "o")
+# LettuceDetect was trained with the source inside this prompt, and on inputs this long.
+_LETTUCE_PROMPT, _LETTUCE_TOKENS = "Summarize the following text:\npassage 1: {}\noutput:", 4096
 
 
 class TokenClassifier(Protocol):
@@ -59,6 +62,12 @@ class HuggingFaceClassifier:
         )
         self._label = _unsupported_label(name, self._model.config.id2label)
         self.max_tokens = classifiers.max_tokens(self._model, self._tokenizer)
+        self.is_lettucedetect = "lettuce" in Path(name).name.lower()
+        self._prompt, self._max_length = "{}", self.max_tokens
+        if self.is_lettucedetect:
+            self._prompt = _LETTUCE_PROMPT
+            self._max_length = min(_LETTUCE_TOKENS, self._model.config.max_position_embeddings)
+            self.max_tokens = self._max_length - self.count_tokens(self._prompt.format(""))
         classifiers.accelerate(self._model, precision, device)
 
     def count_tokens(self, text: str) -> int:
@@ -67,10 +76,10 @@ class HuggingFaceClassifier:
     @torch.inference_mode()
     def classify(self, source: str, claim: str) -> Iterator[tuple[int, float]]:
         inputs = self._tokenizer(
-            [source],
+            [self._prompt.format(source)],
             [claim],
             truncation="only_first",
-            max_length=self.max_tokens,
+            max_length=self._max_length,
             return_offsets_mapping=True,
             return_tensors="pt",
         )

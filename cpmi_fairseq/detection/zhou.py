@@ -14,7 +14,7 @@ from fairseq.models.roberta import RobertaModel
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint, SkipRandomInit
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
-from cpmi_fairseq.checkpoints.locate import locate_tokenizer
+from cpmi_fairseq.checkpoints.locate import find_checkpoint, locate_tokenizer
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.corpus.tokenizer import load_tokenizer
 from cpmi_fairseq.detection import classifiers
@@ -61,6 +61,15 @@ class _ForkCheckpoint(Checkpoint):
             detail = " ".join(str(error).split())[:300]
             raise CpmiError(f"{self.path}: cannot build its model ({detail})") from None
         return model.eval().requires_grad_(False)
+
+
+def checkpoint_at(name: str) -> Path:
+    """The checkpoint that a file or a folder, such as their unpacked archive, stands for."""
+    released = Path(name, "checkpoint.pt")
+    checkpoint = find_checkpoint(str(released) if released.is_file() else name)
+    if checkpoint is None:
+        raise CpmiError(f"{name}: holds no checkpoint")
+    return checkpoint.path
 
 
 class ZhouClassifier:

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from cpmi_fairseq.text.segments import Segment, segments, without_markup
+from cpmi_fairseq.text.segments import without_markup
 from cpmi_fairseq.text.words import normalize
 
 # A list's items have no full stop, and a quotation's marks may open or close in another sentence.
@@ -14,16 +14,12 @@ _IGNORED = re.compile(r"[\s\"']|\.(?!\d)")
 class Copies:
     """Part of a sentence does not count, since the rest may deny it."""
 
-    def __init__(self, sentences: Sequence[Segment]) -> None:
-        keys = [_key(sentence.text) for sentence in sentences]
+    def __init__(self, sentences: Sequence[str]) -> None:
+        keys = [_key(sentence) for sentence in sentences]
         self._text = "".join(keys)
         edges = [0, *itertools.accumulate(map(len, keys))]
         self._starts = {edge: index for index, edge in enumerate(edges[:-1])}
         self._ends = {edge: index for index, edge in reversed(list(enumerate(edges)))}
-
-    @classmethod
-    def of(cls, source: str) -> "Copies":
-        return cls(segments(source))
 
     def find(self, claim: str) -> range:
         """The indices of the sentences that `claim` copies; empty if there are none."""

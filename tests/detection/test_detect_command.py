@@ -27,7 +27,7 @@ def test_records_come_in_input_order(detect, write_jsonl):
         (row["id"], row["summary"].split()) for row in ROWS
     ]
     assert all(len(r["probability"]) == len(r["flagged"]) == len(r["words"]) for r in records)
-    assert result.err.splitlines()[-1].startswith("3 summaries in")
+    assert result.err.splitlines()[-2].startswith("3 summaries in")
 
 
 def test_every_kind_of_input_gives_the_same_records(detect, write_jsonl, tmp_path, monkeypatch):
@@ -49,8 +49,10 @@ def test_every_kind_of_input_gives_the_same_records(detect, write_jsonl, tmp_pat
 
 def test_text_format_and_threshold(detect, write_jsonl):
     path = write_jsonl(ROWS[:2])
-    assert detect(path, "--format", "text", "--threshold", 0).out == "[[The river in Oslo.]]\n\n"
-    assert detect(path, "--format", "text", "--threshold", 1).out == "The river in Oslo.\n\n"
+    strict, lax = (detect(path, "--format", "text", "--threshold", cut).out for cut in (0, 1))
+    assert strict.startswith("a: UNSUPPORTED") and "[[The river in Oslo.]]" in strict
+    assert lax.startswith("a: supported") and "[[" not in lax
+    assert "> The river rose.\n" in lax and lax.endswith("b: makes no claim\n\n")
 
 
 @pytest.mark.parametrize("torn", [0, 5, 60])
@@ -59,7 +61,7 @@ def test_a_killed_run_resumes(detect, write_jsonl, tmp_path, torn):
     assert detect(source, "-o", output).code == 0
     whole = output.read_bytes()
     output.write_bytes(whole[: whole.index(b"\n") + 1 + torn])
-    assert detect(source, "-o", output).err.splitlines()[-1].startswith("2 summaries in")
+    assert detect(source, "-o", output).err.splitlines()[-2].startswith("2 summaries in")
     assert output.read_bytes() == whole
     assert [found.id for found in read_detections(output)] == ["a", "b", "c"]
 

@@ -41,7 +41,7 @@ def describe_summary(
         "words": words,
         "phrases": phrases,
         "trace": _trace(record),
-        "risk": _mean(detection.probability) if detection else None,
+        "risk": detection.risk if detection else None,
         "meanEntropy": _mean(record.entropy),
         "gatedShare": _mean(record.gated),
         "truncated": bool(record.truncated),

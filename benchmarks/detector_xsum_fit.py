@@ -1,4 +1,4 @@
-"""Refit the default detector on the articles with an even id. It was fitted in bf16."""
+"""Refit the `xsum` detector on the articles with an even id. It was fitted in bf16."""
 
 import dataclasses
 from pathlib import Path

@@ -38,7 +38,7 @@ def tiny(tiny_coefficients):
 @pytest.fixture(scope="module")
 def default(hub_model):
     hub_model(Coefficients.read(DEFAULT_COEFFICIENTS).model)
-    return load_detector()
+    return load_detector("xsum")
 
 
 @pytest.mark.parametrize("length", [1, 2, 9, 150])

@@ -1,0 +1,28 @@
+"""How `accurate` and `fast` rate a claim."""
+
+import numpy as np
+
+from cpmi_fairseq.detection.claims import Claim
+from cpmi_fairseq.detection.detector import Score
+from cpmi_fairseq.detection.probe import Probe, logits
+from cpmi_fairseq.detection.signals import Observer, Reads
+from cpmi_fairseq.detection.source import Source
+
+
+class ProbeScorer:
+    def __init__(self, reader: Reads, probe: Probe) -> None:
+        self._observe, self._probe = Observer(reader), probe
+
+    def score(self, source: Source, claim: Claim) -> Score:
+        if copied := source.copies.find(claim.text):
+            return Score([0.0] * len(claim.words), copied)
+        risks: list[float] = []
+        relevance: dict[int, float] = {}
+        for part in claim.parts():
+            seen = self._observe(source, part)
+            risks += self._probe.word_risks(seen).tolist()
+            found = logits(self._probe.passage, seen.passage_features)
+            for index, value in zip(seen.premise, found, strict=True):
+                sentence = source.passages[index].sentence
+                relevance[sentence] = max(value, relevance.get(sentence, -np.inf))
+        return Score(risks, sorted(relevance, key=lambda sentence: -relevance[sentence]))
