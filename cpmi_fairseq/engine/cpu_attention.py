@@ -10,14 +10,22 @@ from torch.nn.functional import scaled_dot_product_attention
 _FEW_QUERIES = 16
 
 
-def attend_to_itself(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    """All are [head, token, head width]."""
+def attend_to_itself(
+    queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None = None
+) -> Tensor:
+    """The first three are [head, token, head width], and `bias` is [head, token, token]."""
     if not queries.is_cpu or queries.dtype == torch.float32:
         q, k, v = (part[None].contiguous() for part in (queries, keys, values))
-        return scaled_dot_product_attention(q, k, v)[0]
+        return scaled_dot_product_attention(q, k, v, None if bias is None else bias[None])[0]
     # A head at a time, so that its scores stay in the cache.
-    heads = zip(queries * queries.size(2) ** -0.5, keys, values, strict=True)
-    return torch.stack([(q @ k.T).softmax(dim=1) @ v for q, k, v in heads])
+    scaled = queries * queries.size(2) ** -0.5
+    scores = (
+        scaled[head] @ keys[head].T
+        if bias is None
+        else bias[head].addmm(scaled[head], keys[head].T)
+        for head in range(len(scaled))
+    )
+    return torch.stack([each.softmax(dim=1) @ v for each, v in zip(scores, values, strict=True)])
 
 
 def attend_to_source(scaled_queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:

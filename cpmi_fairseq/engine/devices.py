@@ -16,6 +16,8 @@ def pick_device(name: str | None, precision: str) -> torch.device:
         device = torch.empty(0, device=name).device
     except (AssertionError, ImportError, RuntimeError) as error:
         raise CpmiError(f"device {name!r} is not available ({first_line(error)})") from None
+    if device.type == "meta":
+        raise CpmiError("device 'meta' holds no numbers; use cpu or a GPU")
     if device.type == "cpu" and not cpu_has(precision):
         raise CpmiError(f"this processor has no {precision} instructions; use fp32 or int8")
     return device

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from fairseq.modules import SinusoidalPositionalEmbedding
 from torch import Tensor
 from torch.nn import functional
 
@@ -28,6 +27,12 @@ def _norm(module: Any) -> Linear:
     weight, bias = (part.detach().to(torch.float32, copy=True) for part in module.parameters())
     eps = module.eps
     return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
+
+
+def rms_norm(module: Any) -> Linear:
+    """A float32 copy of a transformers RMS norm."""
+    weight, eps = module.weight.detach().to(torch.float32, copy=True), module.variance_epsilon
+    return lambda x: functional.rms_norm(x, weight.shape, weight, eps)
 
 
 def _feed_forward_outliers(layer: Any) -> Tensor:
@@ -86,6 +91,9 @@ class _Layer:
 class Stack:
     """Copies all of the fairseq module but its embeddings, of which few rows are ever read."""
 
+    # Positions are added to the embeddings, so attention needs no bias for them.
+    position_bias = None
+
     def __init__(self, module: Any, precision: str, release: Release) -> None:
         embeddings = module.embed_tokens.weight.detach()
         activation = str(module.cfg.activation_fn)
@@ -116,7 +124,7 @@ def _position_table(module: Any) -> Tensor:
     first = module.padding_idx + 1
     positions = module.embed_positions
     table: Tensor
-    if isinstance(positions, SinusoidalPositionalEmbedding):
+    if hasattr(positions, "get_embedding"):  # Sinusoidal, and so without weights.
         size = first + module.max_positions()
         table = positions.get_embedding(size, positions.embedding_dim, module.padding_idx)
     else:

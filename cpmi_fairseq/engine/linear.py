@@ -19,12 +19,13 @@ DTYPES = {
 }
 # fairseq's activation names, as oneDNN fuses them and as torch applies them.
 _FUSED = {None: ("none", ""), "relu": ("relu", ""), "gelu": ("gelu", "none")}
-_FUSED["gelu_accurate"] = ("gelu", "tanh")
+_FUSED |= {"gelu_accurate": ("gelu", "tanh"), "silu": ("swish", "")}
 _ACTIVATIONS: dict[str | None, Linear] = {
     None: lambda x: x,
     "relu": torch.relu_,
     "gelu": torch.ops.aten.gelu_,
     "gelu_accurate": lambda x: torch.ops.aten.gelu_(x, approximate="tanh"),
+    "silu": torch.ops.aten.silu_,
 }
 _TYPICAL_ROWS = 128
 _INT8_MAX, _UINT8_ZERO = 127, 128

@@ -6,12 +6,15 @@ keys, slots of dead branches are reused, and a node is not computed until a want
 """
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 
+# Slots beyond max_len that a document's tree typically needs, for each beam.
+BRANCH_SLOTS = 10
 _SLOTS_PER_GROWTH = 32
 _NOT_COMPUTED = -1
 
@@ -29,14 +32,35 @@ class Nodes:
 
 class PrefixCache:
     def __init__(
-        self, documents: int, beam: int, layers: int, heads: int, width: int, like: Tensor
+        self,
+        documents: int,
+        beam: int,
+        layers: int,
+        heads: int,
+        width: int,
+        like: Tensor,
+        position_bias: Callable[[Tensor], Tensor] | None = None,
     ) -> None:
+        """`heads` and `width` are the keys'. `position_bias` maps key offsets to [heads, ...]."""
+        self._position_bias = position_bias
         self._beam = beam
         self._device = like.device
         # Each is [keys and values, buffer row, head, slot, head width].
         self._buffers = [like.new_zeros(2, documents, heads, 0, width // heads)] * layers
         self._buffer_row = self._range(documents)
         self._slots = like.new_zeros(documents, beam, 0, dtype=torch.long)
+        # [document, prompt slot]: 0 where a prompt has a token. These slots come first.
+        self._prompt_mask = like.new_zeros(documents, 0)
+
+    def preload(self, prompts: Sequence[Tensor]) -> None:
+        """Start each document from [layer, keys and values, head, token, head width]."""
+        longest = max(prompt.size(3) for prompt in prompts)
+        self._reserve(longest)
+        self._prompt_mask = self._prompt_mask.new_full((len(prompts), longest), -math.inf)
+        for document, prompt in enumerate(prompts):
+            self._prompt_mask[document, : prompt.size(3)] = 0
+            for buffer, layer in zip(self._buffers, prompt, strict=True):
+                buffer[:, document, :, : prompt.size(3)] = layer
 
     def extend(self, tokens: Tensor, rows: Tensor | None) -> tuple[Nodes, Tensor]:
         """Give slots to the nodes that `rows` still need, and prepare `attend` for them.
@@ -67,23 +91,30 @@ class PrefixCache:
         return nodes, last_node if rows is None else last_node[rows]
 
     def attend(self, layer: int, projected: Tensor) -> Tensor:
-        """Store the keys and values in [nodes, 3 * width], and attend with its queries."""
+        """Store the keys and values in [nodes, queries + keys + values], and attend."""
         buffer = self._buffers[layer]
         heads, head_width = buffer.size(2), buffer.size(4)
-        parts = projected.view(-1, 3, heads, head_width).to(buffer.dtype)
-        buffer[:, self._node_buffer_row, :, self._node_slot] = parts[:, 1:]
+        parts = projected.view(len(projected), -1, head_width).to(buffer.dtype)
+        stored = parts[:, -2 * heads :].unflatten(1, (2, heads))
+        buffer[:, self._node_buffer_row, :, self._node_slot] = stored
         groups, _, most_nodes, width = self._mask.shape
-        queries = parts.new_zeros(groups, most_nodes, heads, head_width)
-        queries[self._place] = parts[:, 0]
+        queries = parts.new_zeros(groups, most_nodes, parts.size(1) - 2 * heads, head_width)
+        queries[self._place] = parts[:, : -2 * heads]
         keys, values = buffer[:, self._busy_rows, :, :width]
-        attended = scaled_dot_product_attention(queries.transpose(1, 2), keys, values, self._mask)
-        return attended.transpose(1, 2)[self._place].flatten(1)
+        # Query heads that share a key head become further queries of it, so keys are read once.
+        sharing = queries.size(2) // heads
+        queries = queries.transpose(1, 2).reshape(groups, heads, -1, head_width)
+        mask = self._mask.repeat(1, 1, sharing, 1) if sharing > 1 else self._mask
+        attended = scaled_dot_product_attention(queries, keys, values, mask)
+        by_head = attended.reshape(groups, -1, most_nodes, head_width)
+        return by_head.transpose(1, 2)[self._place].flatten(1)
 
     def reorder(self, order: Tensor) -> None:
         kept = order[:: self._beam] // self._beam
         self._slots = self._slots.flatten(0, 1)[order].unflatten(0, (len(kept), self._beam))
         if len(kept) < len(self._buffer_row):
             self._close_gaps(self._buffer_row[kept])
+            self._prompt_mask = self._prompt_mask[kept]
 
     def _close_gaps(self, buffer_row: Tensor) -> None:
         """Move the last documents into the rows of finished ones; the rest stay where they are."""
@@ -104,10 +135,12 @@ class PrefixCache:
 
     def _prepare(self, nodes: Nodes, paths: Tensor) -> None:
         """`paths` is [nodes, length]: the slots along a row that passes through each node."""
+        prompt_slots = self._prompt_mask.size(1)
+        paths = paths + prompt_slots
         self._node_slot = paths.gather(1, nodes.position[:, None])[:, 0]
         self._node_buffer_row = self._buffer_row[nodes.document]
-        is_later = self._range(paths.size(1)) > nodes.position[:, None]
-        visible = torch.where(is_later, self._node_slot[:, None], paths)
+        offsets = self._range(paths.size(1)) - nodes.position[:, None]
+        visible = torch.where(offsets > 0, self._node_slot[:, None], paths)
         width = int(visible.max()) + 1
         self._reserve(width)
 
@@ -115,10 +148,16 @@ class PrefixCache:
         # A slice reads the buffer in place; a list of rows copies them.
         self._busy_rows = slice(len(busy)) if len(busy) == len(self._buffer_row) else busy
         self._place = (group, nodes.rank_in_document)
-        mask = self._buffers[0].new_zeros(len(busy), max(nodes.per_document), width)
-        hidden = mask.new_full((len(group), width), -math.inf)
-        mask[self._place] = hidden.scatter_(1, visible, 0.0)
-        self._mask = mask[:, None]
+        like = self._buffers[0]
+        bias = like.new_zeros(1, *visible.shape)
+        if self._position_bias:
+            bias = self._position_bias(offsets.clamp(max=0)).to(like.dtype)
+        rows = like.new_full((len(bias), len(group), width), -math.inf)
+        rows[:, :, :prompt_slots] = self._prompt_mask[nodes.document]
+        rows.scatter_(2, visible.expand_as(bias), bias)
+        mask = like.new_zeros(len(busy), max(nodes.per_document), len(bias), width)
+        mask[self._place] = rows.transpose(0, 1)
+        self._mask = mask.transpose(1, 2).contiguous()
 
     def _reserve(self, slots: int) -> None:
         missing = slots - self._buffers[0].size(3)

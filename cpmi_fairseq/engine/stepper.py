@@ -22,7 +22,11 @@ class Decoding(Protocol):
 
 
 class Stepper(Protocol):
-    """A model. One without an encoder takes only the number of documents from `sources`."""
+    """A model. A source is its encoder's input, or a causal summarizer's prompt.
+
+    A language model takes only the number of documents from `sources`. The first token of every
+    row is the search's start token, which a model may replace with its own.
+    """
 
     device: torch.device
     max_source_tokens: int
