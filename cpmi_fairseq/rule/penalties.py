@@ -4,81 +4,107 @@ Names and numbers are matched as whole words, as `cpmi evaluate` counts them. A 
 if it makes one that no source word begins with, or ends one that is only such a beginning.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+import bisect
+import re
+import sys
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from torch import Tensor
 
-from cpmi_fairseq.text.names import WORD, is_name, source_keys, word_key
+from cpmi_fairseq.rule.token_words import SEPARATORS, joined, split_unfinished
+from cpmi_fairseq.rule.token_words import TokenWords as TokenWords
+from cpmi_fairseq.text import names
+from cpmi_fairseq.text.names import WORD, is_name, word_key
 from cpmi_fairseq.text.words import FUNCTION_WORDS, stem
 
-# Enough to hold the word in progress.
-_TAIL_TOKENS = 12
-_SEPARATORS = (".", ",")
-
-
-class TokenWords:
-    """What each token of a vocabulary does to words. Only its first word counts."""
-
-    def __init__(self, surfaces: Sequence[str]) -> None:
-        self.surfaces = surfaces
-        # Tokens by their word's key: those that may be continued, and those that end it.
-        self.open: dict[str, list[int]] = defaultdict(list)
-        self.closed: dict[str, list[int]] = defaultdict(list)
-        self.by_stem: dict[str, list[int]] = defaultdict(list)
-        words = [WORD.search(surface) for surface in surfaces]
-        for token, word in enumerate(words):
-            if word:
-                key, rest = word_key(word[0]), word.string[word.end() :]
-                goes_on = not rest or (word[0][0].isdigit() and rest in _SEPARATORS)
-                (self.open if goes_on else self.closed)[key].append(token)
-                self.by_stem[stem(key or word[0])].append(token)
-        self.starts_name = torch.tensor([bool(w and is_name(w[0])) for w in words])
-        self.starts_word = torch.tensor([bool(w) for w in words]) & ~self.starts_name
-        self.joins_word = torch.tensor([surface[:1].isalnum() for surface in surfaces])
-        self.joins_number = torch.tensor([surface[:1].isdigit() for surface in surfaces])
-        self.separators: dict[str, list[int]] = {mark: [] for mark in _SEPARATORS}
-        for token, surface in enumerate(surfaces):
-            self.separators.get(surface, []).append(token)
-
-    def spelling(self, keys: Iterable[str]) -> Iterator[int]:
-        """The tokens that spell all of one of `keys`, or its beginning."""
-        for key in keys:
-            yield from self.closed.get(key, ())
-            for end in range(1, len(key) + 1):
-                yield from self.open.get(key[:end], ())
+# Enough to hold the word in progress and the punctuation before it, even a byte at a time.
+_TAIL_TOKENS = 40
+_LIST_NUMBER = re.compile(r"\d\d?\.?")
 
 
 class _Source:
+    """Which tokens would make a word that one document lacks."""
+
     def __init__(self, text: str, tokens: TokenWords) -> None:
         self._tokens = tokens
-        self._keys = source_keys(text) | FUNCTION_WORDS
+        self._keys = names.source_keys(text) | names.quantity_keys(text)
+        self._sorted_keys = sorted(self._keys)
         spelt = list(tokens.spelling(self._keys))
-        self._new_names = tokens.starts_name.clone()
+        self._new_names = tokens.starts_name & ~tokens.is_i
         self._new_names[spelt] = False
-        related = (token for key in self._keys for token in tokens.by_stem.get(stem(key), ()))
+        related = (
+            t for key in self._keys | FUNCTION_WORDS for t in tokens.by_stem.get(stem(key), ())
+        )
         self.new_words = tokens.starts_word.clone()
-        self.new_words[[*spelt, *related]] = False
+        self.new_words[[*spelt, *tokens.spelling(FUNCTION_WORDS), *related]] = False
 
-    def new_names(self, tail: str, joins: Tensor | None) -> Tensor:
-        """Which tokens to penalise after the unfinished word `tail`, which `joins` continue."""
-        if joins is None:
-            return self._new_names
+    def starting_new_names(self, text: str) -> Tensor:
+        """The tokens that would start a new name, if they started a word after `text`."""
+        new = self._new_names
+        if names.opens_sentence(text, len(text)):
+            new = new & ~self._tokens.opens_sentence
+        if names.opens_line(text, len(text)):
+            new = new & ~self._tokens.numbers_a_list
+        return new
+
+    def new_names(self, text: str, tail: str, joins: Tensor) -> Tensor:
+        """The tokens to penalise after `text`, whose last word `tail` the `joins` continue."""
+        tokens, starting = self._tokens, self.starting_new_names(text)
         if not is_name(tail):
-            return self._new_names & ~joins
-        key = word_key(tail)
-        rests = [each[len(key) :] for each in self._keys if each.startswith(key) and each != key]
+            return starting & ~joins
+        key, start = word_key(tail), len(text) - len(tail)
+        is_first = names.opens_sentence(text, start)
+        openers = [each for each in names.OPENERS if is_first and each.startswith(key)]
+        possible = [*self._keys_from(key), *([] if tail[1:].isupper() else openers)]
+        rests = [each[len(key) :] for each in possible if each != key]
+        is_free = tail == "I" or (is_first and names.is_opener(tail))
+        may_number_a_list = bool(_LIST_NUMBER.fullmatch(tail)) and names.opens_line(text, start)
+        is_free |= may_number_a_list and tail.endswith(".")
         # A word that no source word begins with has been paid for, and may end.
-        cut_short = bool(rests) and key.rstrip(".") not in self._keys
-        penalised = torch.ones_like(joins) if cut_short else self._new_names | joins
-        continuing = torch.tensor(list(self._tokens.spelling(rests)), dtype=torch.long)
+        is_unpaid = bool(rests or openers) or may_number_a_list
+        cut_short = is_unpaid and not is_free and key.rstrip(".") not in self._keys
+        penalised = ~tokens.begins_letter if cut_short else starting | joins
+        continuing = torch.tensor(list(tokens.spelling(rests)), dtype=torch.long)
         penalised[continuing[joins[continuing]]] = False
         if tail[0].isdigit() and tail[-1].isdigit():
             for rest in rests:
-                penalised[self._tokens.separators["." if rest[0] == "." else ","]] = False
+                penalised[tokens.separators["." if rest[0] == "." else ","]] = False
+        if may_number_a_list and not is_free:
+            penalised &= ~tokens.ends_list_number
+            if len(tail) == 1:
+                penalised &= ~(joins & tokens.is_digit)
         return penalised
+
+    def finishing_new_names(self, tail: str, first_bytes: str) -> Tensor:
+        """The tokens to penalise in the middle of a letter, which goes on from the word `tail`."""
+        tokens = self._tokens
+        penalised = torch.ones_like(tokens.joins_word)
+        spared = [
+            t for t in tokens.continuing if self._is_known(tail, first_bytes + tokens.surfaces[t])
+        ]
+        penalised[spared] = False
+        return penalised
+
+    def _is_known(self, tail: str, addition: str) -> bool:
+        text, _ = split_unfinished(joined([tail, addition]))
+        text = unicodedata.normalize("NFC", text)
+        word = WORD.match(text)
+        if word is None or not is_name(word[0]):
+            return True
+        key = word_key(word[0])
+        return bool(self._keys_from(key)) if word.end() == len(text) else key in self._keys
+
+    def _keys_from(self, beginning: str) -> list[str]:
+        keys, past_all = self._sorted_keys, beginning + chr(sys.maxunicode)
+        return keys[bisect.bisect_left(keys, beginning) : bisect.bisect_left(keys, past_all)]
+
+
+# Second tries, and the parts of a long document, come back to the same text.
+_source_of = lru_cache(maxsize=64)(_Source)
 
 
 @dataclass(frozen=True)
@@ -88,27 +114,35 @@ class Penalties:
     word: float
 
     def start(self, documents: Sequence[str], beam: int) -> "PenalizedBatch":
-        sources = [_Source(text, self.tokens) for text in documents]
+        sources = [_source_of(text, self.tokens) for text in documents]
         return PenalizedBatch(self, [source for source in sources for _ in range(beam)])
 
     def teacher_force(self, document: str, prefix: Tensor) -> Tensor:
         """[length, vocabulary], after each token of `prefix`."""
         tokens = prefix.tolist()
         prefixes = [tokens[: end + 1] for end in range(len(tokens))]
-        sources = [_Source(document, self.tokens)] * len(tokens)
+        sources = [_source_of(document, self.tokens)] * len(tokens)
         return self.after(sources, prefixes).to(prefix.device)
 
     def after(self, sources: Sequence[_Source], prefixes: Sequence[list[int]]) -> Tensor:
-        penalty = torch.empty(len(prefixes), len(self.tokens.surfaces))
+        tokens = self.tokens
+        penalty = torch.empty(len(prefixes), len(tokens.surfaces))
         for row, source, prefix in zip(penalty, sources, prefixes, strict=True):
-            tail = _unfinished("".join(self.tokens.surfaces[t] for t in prefix[-_TAIL_TOKENS:]))
-            joins = None
+            text = joined(tokens.surfaces[token] for token in prefix[-_TAIL_TOKENS:])
+            text, first_bytes = split_unfinished(text)
+            text = unicodedata.normalize("NFC", text)
+            tail, new_words = _unfinished_word(text), source.new_words
+            if first_bytes:
+                torch.mul(source.finishing_new_names(tail, first_bytes), self.name, out=row)
+                continue
             if tail:
-                joins = self.tokens.joins_number if tail[0].isdigit() else self.tokens.joins_word
-            torch.mul(source.new_names(tail, joins), self.name, out=row)
+                joins = tokens.joins_number if tail[0].isdigit() else tokens.joins_word
+                new_names, new_words = source.new_names(text, tail, joins), new_words & ~joins
+            else:
+                new_names = source.starting_new_names(text)
+            torch.mul(new_names, self.name, out=row)
             if self.word:
-                starting = source.new_words if joins is None else source.new_words & ~joins
-                row.add_(starting, alpha=self.word)
+                row.add_(new_words, alpha=self.word)
         return penalty
 
 
@@ -126,10 +160,10 @@ class PenalizedBatch:
         self.sources = [self.sources[row] for row in order.tolist()]
 
 
-def _unfinished(text: str) -> str:
+def _unfinished_word(text: str) -> str:
     """The last word, if the next token may continue it. A number may go on after `.` or `,`."""
     words = list(WORD.finditer(text))
     if not words:
         return ""
     word, rest = words[-1][0], text[words[-1].end() :]
-    return word + rest if not rest or (word[0].isdigit() and rest in _SEPARATORS) else ""
+    return word + rest if not rest or (word[0].isdigit() and rest in SEPARATORS) else ""
