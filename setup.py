@@ -56,6 +56,7 @@ setup(
         "torch>=2.13",
         "tqdm",
         "transformers>=5.27",
+        "xxhash",
     ],
     extras_require={
         # An extra because it only builds where Cython is already installed.

@@ -17,10 +17,11 @@ LM_FLAGS=()
 # Decoding, here and as the defaults of the exported summarizer.
 LAMBDA=0.065602
 TAU=3.5987
-BEAM=5
-MIN_LEN=1
-MAX_LEN=200
-NO_REPEAT_NGRAM_SIZE=0
+# Left empty, these are 5, 1, 200 and 0, or the summarizer's own if it is used untrained.
+BEAM=
+MIN_LEN=
+MAX_LEN=
+NO_REPEAT_NGRAM_SIZE=
 # A preset's name, or a settings file from `cpmi tune`, to override those in the CPMI run.
 PRESET=${PRESET:-}
 

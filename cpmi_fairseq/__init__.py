@@ -13,12 +13,22 @@ if TYPE_CHECKING:
     from cpmi_fairseq.core.errors import CpmiError
     from cpmi_fairseq.core.records import Document, Record
     from cpmi_fairseq.core.settings import Settings
+    from cpmi_fairseq.decoding.processor import CpmiLogitsProcessor
     from cpmi_fairseq.detection import Detector
 
-__all__ = ["CpmiError", "Detector", "Document", "Record", "Settings", "Summarizer"]
+__all__ = [
+    "CpmiError",
+    "CpmiLogitsProcessor",
+    "Detector",
+    "Document",
+    "Record",
+    "Settings",
+    "Summarizer",
+]
 
 _HOME_OF = {
     "CpmiError": "core.errors",
+    "CpmiLogitsProcessor": "decoding.processor",
     "Detector": "detection",
     "Document": "core.records",
     "Record": "core.records",

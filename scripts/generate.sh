@@ -8,7 +8,7 @@ source "$(dirname "$0")/lib/common.sh"
 stage_settings
 for decoder in $PARTS; do
     inputs=(bin/summarizer/{dict,test}* summarizer settings.json)
-    rule=(--cpmi-preset settings.json:beam)
+    rule=(--cpmi-preset "${OWN_SETTINGS}settings.json:beam")
     if [[ $decoder == cpmi ]]; then
         if [[ -f $PRESET ]]; then
             # A copy, because fairseq would split the original's path at a colon.
@@ -17,7 +17,7 @@ for decoder in $PARTS; do
             inputs+=(preset.json)
         fi
         inputs+=(lm)
-        rule=(--lm-path lm/model.pt --cpmi-preset "settings.json${PRESET:+:$PRESET}")
+        rule=(--lm-path lm/model.pt --cpmi-preset "${OWN_SETTINGS}settings.json${PRESET:+:$PRESET}")
     fi
 
     traces=()

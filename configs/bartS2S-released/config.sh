@@ -6,3 +6,10 @@ source "$REPOSITORY/configs/bartS2S/config.sh"
 
 PRETRAINED_SUMMARIZER=facebook/bart-large-xsum
 SUMMARIZER_FLAGS=()
+
+# The authors decode with fairseq's defaults and without <s>, not as the model's own settings say.
+BEAM=5
+MIN_LEN=1
+MAX_LEN=200
+NO_REPEAT_NGRAM_SIZE=0
+GENERATE_FLAGS+=(--cpmi-no-bos --lenpen 1)

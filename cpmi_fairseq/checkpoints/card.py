@@ -11,7 +11,7 @@ from cpmi_fairseq.core.formats import Format
 CARD_FILE = "cpmi.json"
 MODEL_FILE = "model.pt"
 DICTIONARY_FILE = "dict.txt"
-CARD_FORMAT = Format("cpmi-model", 1)
+CARD_FORMAT = Format("cpmi-model", 2)
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class ModelCard:
     """The defaults describe a checkpoint from stock fairseq-train."""
 
     origin: str | None = None
-    # A key of TOKENIZER_FILES.
+    # A key of TOKENIZER_FILES, or "transformers" for a model that is not converted.
     tokenizer: str | None = None
     # The summarizer expects <s> before the source, and as its own first token.
     source_bos: bool = False
@@ -30,11 +30,26 @@ class ModelCard:
     generation: dict[str, Any] = field(default_factory=dict)
     # Dictionary symbols that a language model does not know.
     absent_symbols: list[str] = field(default_factory=list)
+    # The Hugging Face commit that the model came from.
+    revision: str | None = None
+    # Tokens other than <s> that start every summary, such as mBART's language.
+    forced: list[int] = field(default_factory=list)
+    # Token sequences that the model's own settings forbid.
+    barred: list[list[int]] = field(default_factory=list)
+    # The model's own settings that transformers would apply and this package does not.
+    ignored: list[str] = field(default_factory=list)
 
     @property
     def conventions(self) -> tuple[Any, ...]:
         """The fields that change results without showing in Settings."""
-        return self.source_bos, self.target_bos, self.max_source_tokens, self.absent_symbols
+        markers = self.source_bos, self.target_bos
+        barred = [self.barred] if self.barred else []
+        return *markers, self.max_source_tokens, self.absent_symbols, *barred
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The model's own settings. Its minimum length is not one that a user typed."""
+        return {"flexible_min_len": True, **self.generation}
 
     @classmethod
     def read(cls, folder: Path) -> "ModelCard":

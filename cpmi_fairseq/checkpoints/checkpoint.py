@@ -1,6 +1,6 @@
 """A fairseq checkpoint on disk, opened safely and without reading its weights."""
 
-import hashlib
+import dataclasses
 import zipfile
 from collections.abc import Callable
 from functools import cached_property
@@ -18,10 +18,9 @@ from torch.overrides import TorchFunctionMode
 
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE, ModelCard
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
+from cpmi_fairseq.checkpoints.fingerprints import fingerprint
 from cpmi_fairseq.core.errors import CpmiError, first_line
 from cpmi_fairseq.core.memory import release_pages
-
-_FINGERPRINT_SAMPLES, _FINGERPRINT_SAMPLE_BYTES = 256, 1 << 14
 
 
 class SkipRandomInit(TorchFunctionMode):
@@ -64,14 +63,11 @@ class Checkpoint:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Tells models apart by samples of the file, since hashing it all takes seconds."""
-        size = self.path.stat().st_size
-        digest = hashlib.sha256(f"{size} {self.card.conventions}".encode())
-        with self.path.open("rb") as file:
-            for sample in range(_FINGERPRINT_SAMPLES):
-                file.seek(size * sample // _FINGERPRINT_SAMPLES)
-                digest.update(file.read(_FINGERPRINT_SAMPLE_BYTES))
-        return digest.hexdigest()[:16]
+        return fingerprint(f"{self.path.stat().st_size} {self.card.conventions}", [self.path])
+
+    def use_start_marker(self, bos: bool) -> None:
+        """Put <s> before sources and summaries, or do not, whatever the card says."""
+        self.card = dataclasses.replace(self.card, source_bos=bos, target_bos=bos)
 
     def find_dictionary(self, side: str) -> Path | None:
         """The "source" or "target" dictionary: beside the checkpoint, else in its training data."""

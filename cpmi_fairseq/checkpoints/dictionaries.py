@@ -1,20 +1,13 @@
 """Reading and comparing fairseq dictionaries."""
 
 import itertools
-import re
 from pathlib import Path
 
 from fairseq.data import Dictionary
 
+from cpmi_fairseq.checkpoints.symbols import MARKERS as MARKERS
+from cpmi_fairseq.checkpoints.symbols import is_filler as is_filler
 from cpmi_fairseq.core.errors import CpmiError, first_line
-
-MARKERS = ("<s>", "<pad>", "</s>", "<unk>")
-_FILLER = re.compile(r"madeupword\d+|<mask>")
-
-
-def is_filler(symbol: str) -> bool:
-    """Whether the symbol only takes up a row, and never stands in text."""
-    return _FILLER.fullmatch(symbol) is not None
 
 
 def load_dictionary(path: Path) -> Dictionary:

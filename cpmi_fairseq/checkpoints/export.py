@@ -1,5 +1,6 @@
 """From a checkpoint of fairseq-train to a model folder that stands alone."""
 
+import dataclasses
 import zipfile
 from argparse import Namespace
 from pathlib import Path
@@ -14,6 +15,7 @@ from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import staged
+from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.corpus.tokenizer_files import copy_tokenizer, tokenizer_kind
 
 
@@ -35,24 +37,32 @@ def export(
     state = torch.load(checkpoint.path, map_location="cpu", weights_only=True, mmap=mappable)
     if state.get("args") is not None:
         raise CpmiError(f"{checkpoint.path}: has the layout of an older fairseq; use it as it is")
-    bos = bool(getattr(task, "prepend_bos", False))
     updates = state["optimizer_history"][-1]["num_updates"]
-    origin = started_from.origin
-    card = ModelCard(
-        origin=f"{origin}, fine-tuned for {updates} updates" if origin and updates else origin,
-        tokenizer=kind,
-        source_bos=bos,
-        target_bos=bos,
-        max_source_tokens=getattr(task, "max_source_tokens", None),
-        generation=generation,
-        absent_symbols=started_from.absent_symbols,
-    )
+    # What the model was last trained on decides its markers and lengths.
+    card = dataclasses.replace(started_from, tokenizer=kind)
+    if updates or not started_from.origin:
+        bos = bool(getattr(task, "prepend_bos", False))
+        card = dataclasses.replace(
+            card,
+            origin=card.origin and f"{card.origin}, fine-tuned for {updates} updates",
+            source_bos=bos,
+            target_bos=bos,
+            max_source_tokens=getattr(task, "max_source_tokens", None),
+            generation={},
+        )
+    card = dataclasses.replace(card, generation=_merged(card, generation))
     with staged(folder.resolve()) as scratch:
         scratch.mkdir()
         torch.save(_for_inference(state), scratch / MODEL_FILE)
         symbols.save(str(scratch / DICTIONARY_FILE))
         copy_tokenizer(tokenizer_folder, scratch)
         card.write(scratch)
+
+
+def _merged(card: ModelCard, changes: dict[str, Any]) -> dict[str, Any]:
+    """The card's settings with `changes`, in which one length limit gives way to the other."""
+    settings = Settings().updated(card.settings).updated(changes).to_json()
+    return {name: settings[name.rstrip("_")] for name in (*card.generation, *changes)}
 
 
 def _for_inference(state: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from huggingface_hub import errors
 
 from cpmi_fairseq.core.errors import CpmiError, first_line
 
+_WRITERS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
+
 
 @contextmanager
 def _reading(source: str) -> Iterator[None]:
@@ -31,6 +33,10 @@ def _reading(source: str) -> Iterator[None]:
 
 
 def _cause(source: str, error: Exception) -> str:
+    if "trust_remote_code" in str(error):
+        return "needs code of its own to load, and no code from a model is ever run"
+    if isinstance(error.__cause__, errors.RevisionNotFoundError):
+        return "has no such revision on Hugging Face"
     if Path(source).is_dir():
         return f"cannot be read as a Hugging Face model ({first_line(error)})"
     if isinstance(error.__cause__, errors.RepositoryNotFoundError):
@@ -40,15 +46,28 @@ def _cause(source: str, error: Exception) -> str:
     return f"no such file or folder, and Hugging Face did not serve it ({first_line(error)})"
 
 
-def load_config(source: str) -> Any:
+def load_config(source: str, revision: str | None = None) -> Any:
     with _reading(source):
-        return transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        return transformers.AutoConfig.from_pretrained(
+            source, revision=revision, trust_remote_code=False
+        )
 
 
-def load_model(source: str, model_class: Any, config: Any = None) -> Any:
+def commit_of(source: str, revision: str | None = None) -> str | None:
+    """The commit that a name and a branch, tag or commit stand for. A folder has none."""
+    if Path(source).is_dir():
+        return None
+    with _reading(source):
+        config = transformers.utils.cached_file(source, "config.json", revision=revision)
+    return Path(config).parent.name
+
+
+def load_model(source: str, model_class: Any, config: Any = None, **options: Any) -> Any:
+    """`options` are those of `from_pretrained`, such as `revision` and `dtype`."""
+    options = {"dtype": torch.float32, **options}
     with _reading(source):
         model, report = model_class.from_pretrained(
-            source, config=config, dtype=torch.float32, weights_only=True, output_loading_info=True
+            source, config=config, weights_only=True, output_loading_info=True, **options
         )
     missing = set(report["missing_keys"]) - {"final_logits_bias"}
     if missing:
@@ -56,18 +75,42 @@ def load_model(source: str, model_class: Any, config: Any = None) -> Any:
     return model
 
 
-def load_tokenizer(source: str, tokenizer_class: Any) -> Any:
+def load_tokenizer(source: str, tokenizer_class: Any, revision: str | None = None) -> Any:
     """A tokenizer that takes `</s>` or `[SEP]` in a text for text."""
     with _reading(source):
         return tokenizer_class.from_pretrained(
-            source, trust_remote_code=False, split_special_tokens=True
+            source, revision=revision, trust_remote_code=False, split_special_tokens=True
         )
 
 
-def load_bpe(source: str) -> tuple[dict[str, int], list[tuple[str, str]]]:
+def load_generative(source: str, revision: str | None, **options: Any) -> tuple[Any, Any]:
+    """An encoder-decoder or a causal language model, and its tokenizer."""
+    config = load_config(source, revision)
+    seq2seq, causal = transformers.AutoModelForSeq2SeqLM, transformers.AutoModelForCausalLM
+    model_class = seq2seq if config.is_encoder_decoder else causal
+    # A BERT would load as a causal model, and write nonsense.
+    writes = any(name.endswith(_WRITERS) for name in config.architectures or _WRITERS)
+    if type(config) not in model_class._model_mapping or not (writes or config.is_encoder_decoder):
+        kind = (config.architectures or [config.model_type])[0]
+        raise CpmiError(f"{source}: is a {kind}, not an encoder-decoder or a causal language model")
+    options = {"revision": revision, "trust_remote_code": False, **options}
+    with _reading(source):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            source, revision=revision, trust_remote_code=False
+        )
+    if not tokenizer.decode(tokenizer.encode("the"), skip_special_tokens=True).strip():
+        raise CpmiError(f"{source}: its tokenizer files are missing")
+    return load_model(source, model_class, **options), tokenizer
+
+
+def load_bpe(
+    source: str, revision: str | None = None
+) -> tuple[dict[str, int], list[tuple[str, str]]]:
     """A byte-level BPE's token ids and merges."""
     with _reading(source):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            source, revision=revision, trust_remote_code=False
+        )
         merges = json.loads(tokenizer.backend_tokenizer.to_str())["model"]["merges"]
     ids = tokenizer.get_vocab()
     if len(ids) < 256:

@@ -13,8 +13,8 @@ from fairseq.data import Dictionary
 from cpmi_fairseq.checkpoints.cache import cached_folder
 from cpmi_fairseq.checkpoints.card import MODEL_FILE
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
-from cpmi_fairseq.checkpoints.dictionaries import MARKERS, is_filler
-from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
+from cpmi_fairseq.core.errors import CpmiError, NotConvertibleError
 from cpmi_fairseq.core.files import staged
 from cpmi_fairseq.corpus.tokenizer import TOKENIZER_FILES
 
@@ -39,13 +39,21 @@ def find_checkpoint(name: str) -> Checkpoint | None:
     return None
 
 
-def locate_summarizer(name: str) -> Checkpoint:
+def locate_summarizer(name: str, revision: str | None = None) -> Checkpoint:
+    """A Hugging Face BART is converted. Other kinds raise NotConvertibleError."""
+
     def write(folder: Path) -> None:
+        from cpmi_fairseq.checkpoints import hub
         from cpmi_fairseq.checkpoints.convert import convert
 
-        convert(name, folder)
+        if hub.load_config(name, revision).model_type != "bart":
+            raise NotConvertibleError(f"{name}: is not a BART, and so has no fairseq checkpoint")
+        convert(name, folder, revision=revision)
 
-    return find_checkpoint(name) or Checkpoint(cached_folder(name, "", write) / MODEL_FILE)
+    found = find_checkpoint(name)
+    if revision is not None and Path(name).exists():
+        raise CpmiError(f"{name}: is on this disk, and a revision is for a Hugging Face name")
+    return found or Checkpoint(cached_folder(name, revision or "", write) / MODEL_FILE)
 
 
 def locate_lm(name: str, summarizer: Checkpoint, dictionary: Dictionary) -> Checkpoint:
@@ -102,7 +110,7 @@ def _vocabulary(summarizer: Checkpoint, dictionary: Dictionary) -> "Vocabulary":
     if kind != "gpt2":
         raise CpmiError(
             f"{summarizer.path}: does not use GPT-2's BPE, so it needs a language model trained "
-            "on its own dictionary; name one with --lm, or set lambda to 0"
+            "on its own dictionary; name one with --lm, or use --lm self"
         )
     return Vocabulary.read(dictionary.symbols, folder)
 

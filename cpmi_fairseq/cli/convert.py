@@ -10,6 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder"
     )
+    parser.add_argument("--revision", help="its branch, tag or commit on Hugging Face")
     parser.add_argument(
         "--dictionary-from",
         metavar="MODEL",
@@ -19,9 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from cpmi_fairseq.checkpoints.card import ModelCard
     from cpmi_fairseq.checkpoints.convert import convert
     from cpmi_fairseq.checkpoints.locate import vocabulary_of
 
     vocabulary = vocabulary_of(args.dictionary_from) if args.dictionary_from else None
-    convert(args.source, args.output, vocabulary)
+    convert(args.source, args.output, vocabulary, args.revision)
+    if ignored := ModelCard.read(args.output).ignored:
+        print(
+            f"cpmi: warning: these settings are not applied: {', '.join(ignored)}", file=sys.stderr
+        )
     print(f"Wrote {args.output}", file=sys.stderr)

@@ -3,7 +3,7 @@
 import argparse
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic
 
 from cpmi_fairseq.core.records import Document
@@ -14,6 +14,8 @@ class Job(ABC, Generic[R]):
     """One record for each document. `cli.runner.run_job` does the reading and the writing."""
 
     kind: RecordKind[R]
+    # The whole input, which the runner sets before it calls `load`.
+    documents: Iterable[Document]
     needs_summary = False
     # What the closing line calls the things that were done.
     unit = "documents"

@@ -3,8 +3,9 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from cpmi_fairseq.core.errors import one_line_warnings
 from cpmi_fairseq.core.presets import PRESETS, preset_changes
-from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL, FIELDS, PRECISIONS, Settings
+from cpmi_fairseq.core.settings import AUTO, DEFAULT_MODEL, FIELDS, PRECISIONS, Settings
 
 if TYPE_CHECKING:
     from cpmi_fairseq.api import Summarizer
@@ -24,7 +25,17 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
     models.add_argument("--model", default=DEFAULT_MODEL, help="summarizer (default: %(default)s)")
     models.add_argument(
-        "--lm", default=DEFAULT_LM, help="language model, or self (default: %(default)s)"
+        "--lm",
+        default=AUTO,
+        help="language model, or self (default: GPT-2 if it has the summarizer's vocabulary, "
+        "else self)",
+    )
+    models.add_argument("--revision", help="the summarizer's branch, tag or commit on Hugging Face")
+    models.add_argument(
+        "--bos",
+        action=argparse.BooleanOptionalAction,
+        help="start a BART's source and summary with <s> (default: as the model's folder says; "
+        "not for a bare fairseq checkpoint)",
     )
     models.add_argument("--precision", choices=PRECISIONS, default="fp32", help="default: fp32")
     models.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
@@ -43,7 +54,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     for name, field in FIELDS.items():
         options: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if field.type is not bool:
-            options = {"type": field.type, "metavar": _METAVARS[field.type]}
+            metavar = "TEXT" if name == "prompt" else _METAVARS[field.type]
+            options = {"type": field.type, "metavar": metavar}
         flag = "--" + name.replace("_", "-")
         settings.add_argument(flag, dest=field.name, help=field.metadata["help"], **options)
 
@@ -59,11 +71,14 @@ def load_summarizer(args: argparse.Namespace) -> "Summarizer":
     settings = checked_settings(args)
     from cpmi_fairseq.api import Summarizer
 
-    return Summarizer.load(
-        args.model,
-        args.lm,
-        precision=args.precision,
-        device=args.device,
-        preset=args.preset,
-        **settings,
-    )
+    with one_line_warnings():
+        return Summarizer.load(
+            args.model,
+            args.lm,
+            precision=args.precision,
+            device=args.device,
+            preset=args.preset,
+            revision=args.revision,
+            bos=args.bos,
+            **settings,
+        )

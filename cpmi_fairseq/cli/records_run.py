@@ -1,12 +1,14 @@
 """The job of `summarize` and `score`: a result record for each document."""
 
 import argparse
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from cpmi_fairseq.cli.model_options import add_model_options, checked_settings, load_summarizer
 from cpmi_fairseq.cli.runner import Job, Numbered, add_job_options, run_job
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document, Record
 from cpmi_fairseq.files.record_kinds import RESULTS
 from cpmi_fairseq.files.summaries import REVIEW_MARK
@@ -28,6 +30,12 @@ def add_run_options(
 ) -> None:
     add_job_options(parser, default_format, needs_summary)
     add_model_options(parser)
+    parser.add_argument(
+        "--gated-share",
+        type=float,
+        metavar="X",
+        help="set tau so that this share of steps, from 0 to 1, is gated on the first documents",
+    )
 
 
 def one_line(record: Record) -> str:
@@ -46,6 +54,11 @@ class RecordsRun(Job[Record]):
 
     def run(self) -> Counter[str]:
         checked_settings(self.args)
+        self._share = getattr(self.args, "gated_share", None)
+        if self._share is not None and self.args.tau is not None:
+            raise CpmiError("--gated-share sets tau; give one of the two")
+        if self._share is not None and not 0 < self._share <= 1:
+            raise CpmiError(f"--gated-share must be above 0 and at most 1, not {self._share}")
         return run_job(self)
 
     def default_format(self) -> str:
@@ -53,6 +66,11 @@ class RecordsRun(Job[Record]):
 
     def load(self) -> dict[str, Any]:
         self.summarizer = load_summarizer(self.args)
+        if self._share is not None:
+            # From the start of the whole input, so that all workers and a resumed run agree.
+            tau = self.summarizer.find_tau(self.documents, self._share)
+            self.summarizer.settings = self.summarizer.settings.updated({"tau": tau})
+            print(f"tau {tau} gates {self._share:.0%} of the first steps", file=sys.stderr)
         return self.summarizer.describe(scoring=self.needs_summary)
 
     def process(self, documents: Iterator[Document]) -> Iterator[Record]:

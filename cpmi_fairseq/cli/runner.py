@@ -53,6 +53,7 @@ def run_job(job: Job[Any]) -> Counter[str]:
     if worker.count > 1 and (args.output is None or args.input == "-"):
         raise CpmiError("several workers need an input file and -o FILE")
     with open_input(args, "jsonl" if job.needs_summary else "text") as documents:
+        job.documents = documents
         run = _Run(job, worker, documents)
         return run.to_standard_output() if args.output is None else run.to_file()
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.formats import Format
-from cpmi_fairseq.core.settings import PENALTY, PRIOR, SELF, Settings
+from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, SELF, Settings
 
 SETTINGS_FORMAT = Format("cpmi-settings", 1)
 
 # A preset states the whole rule, whatever a model's own settings are.
-_PAPER = {**Settings().to_json(PRIOR, PENALTY), "rerank": 0, "retry_penalty": 0.0}
+_PAPER = {**Settings().to_json(PRIOR, PENALTY, RISK)}
+del _PAPER["review_above"]
 _CONTEXT_AWARE = {**_PAPER, "prior": SELF, "renormalize": True, "tau": 0.0}
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -43,7 +44,9 @@ def preset_changes(preset: str | Path | None) -> dict[str, Any]:
     if not Path(preset).is_file():
         raise CpmiError(f"{preset}: neither a settings file nor a preset ({', '.join(PRESETS)})")
     changes = SETTINGS_FORMAT.read(Path(preset))
-    changes.pop("notes", None)
+    if changes.pop("notes", None) is not None:
+        # `cpmi tune` wrote it, so its minimum is the model's unless it says otherwise.
+        changes.setdefault("flexible_min_len", True)
     try:
         Settings().updated(changes)
     except CpmiError as error:

@@ -72,6 +72,8 @@ class Record:
     warnings: list[str] = field(default_factory=list)
     other_references: list[str] | None = None
     cpmi_version: str | None = None
+    # What rated `risk`.
+    risk_by: str | None = None
 
     @property
     def references(self) -> list[str]:

@@ -12,19 +12,25 @@ DEFAULT_MODEL = "facebook/bart-large-cnn"
 DEFAULT_LM = "openai-community/gpt2"
 # As a language model's name or as `prior`: the summarizer without its source.
 SELF = "self"
+# As a language model's name: GPT-2 if the summarizer shares its vocabulary, and else SELF.
+AUTO = "auto"
+# Where a prompt holds the document.
+DOCUMENT = "{document}"
 PRECISIONS = ("fp32", "int8", "fp16", "bf16")
 MAX_BEAM = 1000
 MAX_KEYWORD_TOKENS = 32
 MAX_PENALTY = 1000
+MAX_LAMBDA = 1_000_000
 
 # What a setting acts on. fairseq has its own flags for those of the search.
-SEARCH, PRIOR, PENALTY, RISK = "search", "prior", "penalty", "risk"
+SEARCH, PRIOR, PENALTY, RISK, SOURCE = "search", "prior", "penalty", "risk", "source"
 
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
-def _setting(default: Any, group: str, purpose: str) -> Any:
-    return dataclasses.field(default=default, metadata={"group": group, "help": purpose})
+def _setting(default: Any, group: str, purpose: str, compare: bool = True) -> Any:
+    metadata = {"group": group, "help": purpose}
+    return dataclasses.field(default=default, metadata=metadata, compare=compare)
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,14 @@ class Settings:
         0.0, RISK, "decode a summary that stays risky again, with both penalties this much higher"
     )
     review_above: float = _setting(math.inf, RISK, "mark summaries above this risk for review")
+    # Left out of comparisons, so that typing a model's own settings gives equal Settings.
+    flexible_min_len: bool = _setting(
+        True, SEARCH, "let min_len give way to a short source; off if you set min_len", False
+    )
+    prompt: str = _setting(DOCUMENT, SOURCE, f"the model's input, with {DOCUMENT} for the text")
+    max_source_tokens: int = _setting(
+        0, SOURCE, "cut the document so that the input has this many tokens; 0 is the model's limit"
+    )
 
     def __post_init__(self) -> None:
         for name, field in FIELDS.items():
@@ -74,7 +88,10 @@ class Settings:
             if not isinstance(value, allowed) or isinstance(value, bool) != (kind is bool):
                 raise CpmiError(f"{name} must be {_KINDS[kind]}, not {value!r}")
         rules = {
-            "lambda": (0 <= self.lambda_ < math.inf, "finite and at least 0"),
+            "lambda": (
+                0 <= self.lambda_ <= MAX_LAMBDA,
+                f"finite and at least 0, and at most {MAX_LAMBDA:,}",
+            ),
             "tau": (self.tau >= 0, "at least 0"),
             "beam": (1 <= self.beam <= MAX_BEAM, f"from 1 to {MAX_BEAM}"),
             "max_len": (self.max_len >= 1, "at least 1"),
@@ -97,10 +114,12 @@ class Settings:
                 0 <= self.review_above <= 1 or self.review_above == math.inf,
                 "from 0 to 1",
             ),
+            "prompt": (self.prompt.count(DOCUMENT) == 1, f"text that holds {DOCUMENT} once"),
+            "max_source_tokens": (self.max_source_tokens >= 0, "at least 0"),
         }
         for name, (holds, rule) in rules.items():
             if not holds:
-                raise CpmiError(f"{name} must be {rule}, not {getattr(self, FIELDS[name].name)}")
+                raise CpmiError(f"{name} must be {rule}, not {getattr(self, FIELDS[name].name)!r}")
 
     @property
     def uses_prior(self) -> bool:
@@ -114,7 +133,8 @@ class Settings:
     def reads_words(self) -> bool:
         """Whether decoding depends on what the tokens spell."""
         penalties = (self.name_penalty, self.word_penalty, self.retry_penalty)
-        return any((*penalties, self.keyword_tokens, self.rerank)) or self.risk_model != "lookup"
+        rates_risk = self.risk_model != "lookup" or self.review_above < math.inf
+        return any((*penalties, self.keyword_tokens, self.rerank, rates_risk))
 
     @property
     def second_try(self) -> "Settings":
@@ -128,7 +148,8 @@ class Settings:
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with `changes`, whose keys are field names or those of `to_json`.
 
-        None leaves a setting as it is. An inherited length limit gives way to a new one.
+        None leaves a setting as it is. An inherited length limit gives way to a new one, and a
+        new minimum is not flexible unless `changes` say so.
         """
         values: dict[str, Any] = {}
         for key, value in changes.items():
@@ -136,6 +157,8 @@ class Settings:
                 raise CpmiError(f"unknown setting {key!r}; the settings are {', '.join(FIELDS)}")
             if value is not None:
                 values[FIELDS[key.rstrip("_")].name] = math.inf if value == "inf" else value
+        if "min_len" in values:
+            values.setdefault("flexible_min_len", False)
         if isinstance(values.get("max_len"), int):
             values.setdefault("min_len", max(0, min(self.min_len, values["max_len"])))
         if isinstance(values.get("min_len"), int):

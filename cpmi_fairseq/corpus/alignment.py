@@ -1,18 +1,15 @@
 """Where each token lies in a text that may be cased, spaced or punctuated differently."""
 
 import html
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-_MARKERS = frozenset({"<s>", "</s>", "<pad>", "<unk>"})
+from cpmi_fairseq.corpus.byte_symbols import bytes_of
 
-# GPT-2 spells a printable byte as itself, and the others as U+0100 onwards.
-_PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-_OTHERS = [byte for byte in range(0x100) if byte not in _PRINTABLE]
-_BYTE_OF = {chr(byte): bytes([byte]) for byte in _PRINTABLE} | {
-    chr(0x100 + place): bytes([byte]) for place, byte in enumerate(_OTHERS)
-}
+_MARKERS = frozenset({"<s>", "</s>", "<pad>", "<unk>"})
+_BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 @dataclass(frozen=True)
@@ -27,14 +24,14 @@ class Alignment:
 
 
 def align(tokens: Sequence[str], text: str) -> Alignment:
-    """Place GPT-2 byte-level or Moses `@@` tokens in `text`, whichever reading fits it better."""
+    """Place byte-level, Moses or SentencePiece tokens in `text`, by the reading that fits best."""
     # Compared as bytes, because a GPT-2 token can be part of a character.
     target, characters = _without_spaces([_utf8(character) for character in text])
     if not target:
         return Alignment([(0, 0)] * len(tokens), 0.0 if tokens else 1.0)
     readings = [
         _without_spaces([b"" if token in _MARKERS else read(token) for token in tokens])
-        for read in (_read_gpt2, _read_moses)
+        for read in (bytes_of, _read_moses, _read_sentencepiece)
     ]
     source, owners = min(readings, key=lambda reading: _distance(reading[0], target))
     places, match = _place_bytes(source, target)
@@ -54,8 +51,9 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def _read_gpt2(token: str) -> bytes:
-    return b"".join(_BYTE_OF.get(character) or _utf8(character) for character in token)
+def _read_sentencepiece(token: str) -> bytes:
+    byte = _BYTE_TOKEN.fullmatch(token)
+    return bytes.fromhex(byte[1]) if byte else _utf8(token.replace("▁", " "))
 
 
 def _read_moses(token: str) -> bytes:

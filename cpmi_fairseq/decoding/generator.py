@@ -1,5 +1,6 @@
 """CPMI inside fairseq's own search."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,26 +8,40 @@ import torch
 from fairseq import search
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from cpmi_fairseq.checkpoints.dictionaries import is_filler
+from cpmi_fairseq.checkpoints.source_format import Source
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.memory import release_freed_heap
 from cpmi_fairseq.decoding.beam_step import ShortlistBeamSearch
-from cpmi_fairseq.decoding.fused import TRACE_FIELDS, FusedBatch, FusedModel
+from cpmi_fairseq.decoding.fused import FusedBatch, FusedModel
+from cpmi_fairseq.decoding.limits import Limits
 from cpmi_fairseq.decoding.models import Models
+from cpmi_fairseq.decoding.requests import Request, flexible_request
 from cpmi_fairseq.decoding.review import Reviewer
-from cpmi_fairseq.decoding.samples import Hypothesis, some, unpadded
-from cpmi_fairseq.engine.tuned import remembering_sources
+from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, rows_of, unpadded
+from cpmi_fairseq.decoding.scorer import CpmiScorer, source_of
+from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.rule.objective import Objective
+from cpmi_fairseq.text.sentences import split_sentences
+
+_ENDS_SENTENCE = re.compile(r"[.!?][\"')”’]*\Z")
+_NO_TOKEN_LEFT = (
+    "no token is left to choose before the minimum length; lower it, or block fewer repeats"
+)
 
 
 class CpmiGenerator(SequenceGenerator):
-    """Takes SequenceGenerator's options; lengths do not count a forced <s>.
+    """Takes SequenceGenerator's options; lengths do not count the model's forced tokens.
 
-    Each hypothesis also has "trace" (a tensor for each of TRACE_FIELDS, without a forced <s>)
-    and "truncated". With `text_only`, neither <unk> nor a stray <s> is ever chosen. `retry` decodes
-    again the documents that `review` finds risky, and the less risky of the two results stands.
+    With `text_only`, neither <unk> nor a stray <s> is ever chosen. `retry` decodes again the
+    documents that `review` finds risky, and the less risky of the two results stands. With
+    `flexible_min_len`, the minimum is the model's own, and gives way to a short source.
     """
+
+    min_len: int
+    max_len_a: float
+    max_len_b: int
 
     def __init__(
         self,
@@ -35,14 +50,14 @@ class CpmiGenerator(SequenceGenerator):
         text_only: bool = False,
         review: Reviewer | None = None,
         retry: "CpmiGenerator | None" = None,
+        flexible_min_len: bool = False,
         **options: Any,
     ) -> None:
         dictionary = models.dictionary
         strategy = options.pop("search_strategy", None)
         if strategy is None or type(strategy) is search.BeamSearch:
             strategy = ShortlistBeamSearch(dictionary)
-        banned = [index for index, symbol in enumerate(dictionary.symbols) if is_filler(symbol)]
-        banned += [dictionary.unk()] if text_only else []
+        banned = [*models.vocabulary.banned, *([dictionary.unk()] if text_only else [])]
         # Top-p sampling is the one search that takes its scores for probabilities.
         fused = FusedModel(models, banned, normalizes=getattr(strategy, "sampling_topp", 0) > 0)
         if text_only:
@@ -54,14 +69,38 @@ class CpmiGenerator(SequenceGenerator):
             raise CpmiError(
                 f"min_len is {self.min_len}, over the models' limit of {models.max_summary_tokens}"
             )
-        self.min_len += models.card.target_bos
-        self.max_len_b += models.card.target_bos
+        if self.repeat_ngram_blocker is not None:
+            # A prefix stands even if it repeats itself.
+            self.repeat_ngram_blocker.register_forward_hook(
+                lambda _, inputs, scores: fused.limits.force(inputs[-1], scores)
+            )
         self.models = models
+        self._lengths = self.min_len, self.max_len_a, self.max_len_b
+        self._flexible_min_len = flexible_min_len
         self._objective = objective
         self._review = review
         self._retry = retry
 
-    @torch.no_grad()
+    def request(self, source: Source, padded_length: int = 0) -> Request:
+        """What to write for a source. fairseq's `max_len_a` counts a batch's `padded_length`."""
+        min_len, slope, max_len = self._lengths
+        max_len = padded_length if self.match_source_len else int(slope * padded_length + max_len)
+        max_len = min(max_len, self.models.max_summary_tokens)
+        if min_len > max_len:
+            raise CpmiError(f"min_len is {min_len}, over max_len, which is {max_len}")
+        if not self._flexible_min_len:
+            return Request(source, min_len, max_len)
+        own = self.models.card.generation
+        if min_len == min(own.get("min_len", 0), max_len):
+            min_len = own["min_len"]
+        return flexible_request(source, min_len, max_len, own.get("max_len", max_len))
+
+    def write(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
+        """For each request, its hypotheses with the best first."""
+        sources = [torch.tensor(request.source.tokens) for request in requests]
+        padded = pad_sequence(sources, True, self.pad).to(self.models.device)
+        return self._write(requests, {"net_input": {"src_tokens": padded}})
+
     def generate(
         self,
         models: Any,
@@ -70,19 +109,17 @@ class CpmiGenerator(SequenceGenerator):
         **kwargs: Any,
     ) -> list[list[Hypothesis]]:
         """fairseq's entry point. `models` is ignored, as in SequenceGenerator."""
-        sources = unpadded(sample["net_input"]["src_tokens"], self.pad)
-        if self.models.card.target_bos:
-            prefix_tokens = self._after_bos(prefix_tokens, len(sources))
-        texts = sample.get("documents") or [self.models.text_of(source) for source in sources]
-        sample = {**sample, "documents": texts}
-        with remembering_sources(self.models.summarizers if self._retry else ()):
-            finished = self._search(sample, sources, prefix_tokens, **kwargs)
-            self._try_again(sample, finished, prefix_tokens, **kwargs)
-        return finished
+        padded = sample["net_input"]["src_tokens"]
+        texts = sample.get("documents") or [None] * len(padded)
+        requests = [
+            self.request(source_of(self.models, tokens, text), padded.size(1))
+            for tokens, text in zip(unpadded(padded, self.pad), texts, strict=True)
+        ]
+        return self._write(requests, sample, self._after_forced(prefix_tokens), **kwargs)
 
     def best_for(self, sources: Sequence[Tensor], texts: Sequence[str] = ()) -> list[Hypothesis]:
         """`texts` are the whole documents, of which `sources` may be only the beginnings."""
-        padded = torch.nn.utils.rnn.pad_sequence(list(sources), True, self.pad)
+        padded = pad_sequence(list(sources), True, self.pad)
         sample = {"net_input": {"src_tokens": padded.to(self.models.device)}, "documents": texts}
         return [hypotheses[0] for hypotheses in self.generate(None, sample)]
 
@@ -99,50 +136,100 @@ class CpmiGenerator(SequenceGenerator):
         attn: Tensor | None,
         *rest: Any,
     ) -> Any:
-        # The trace rides in the place of attention, which fairseq hands to each hypothesis.
-        traces = scores.new_zeros(len(tokens), len(TRACE_FIELDS), step + 2)
-        ends = torch.full_like(bbsz_idx, self.eos)
-        traces[bbsz_idx, :, 1:] = self.model.batch.trace_ending_in(bbsz_idx, ends)
-        return super().finalize_hypos(
-            step,
-            bbsz_idx,
-            eos_scores,
-            tokens,
-            scores,
-            finalized,
-            finished,
-            beam_size,
-            traces,
-            *rest,
+        """As fairseq's, and each new hypothesis gets its trace and its real stop token."""
+        batch, markers = self.model.batch, len(self.models.forced)
+        live = [document for document, is_done in enumerate(finished) if not is_done]
+        new_from = {document: len(finalized[document]) for document in live}
+        done = super().finalize_hypos(
+            step, bbsz_idx, eos_scores, tokens, scores, finalized, finished, beam_size, attn, *rest
         )
+        stops = batch.best_stops[bbsz_idx]
+        traces = batch.trace_ending_in(bbsz_idx, stops)
+        was_cut = step >= self.model.limits.last_step[bbsz_idx]
+        if was_cut.any():
+            was_cut &= ~batch.wants_to_stop(bbsz_idx)
+        for row, stop, trace, cut in zip(bbsz_idx.tolist(), stops, traces, was_cut, strict=True):
+            document = live[row // beam_size]
+            for hypothesis in finalized[document][new_from[document] :][:1]:
+                hypothesis["tokens"][-1] = stop
+                hypothesis["trace"] = dict(zip(TRACE_FIELDS, trace[:, markers:], strict=True))
+                hypothesis["unfinished"] = bool(cut)
+            new_from[document] += 1
+        return done
+
+    @torch.no_grad()
+    def _write(
+        self,
+        requests: Sequence[Request],
+        sample: dict[str, Any],
+        prefix_tokens: Tensor | None = None,
+        **kwargs: Any,
+    ) -> list[list[Hypothesis]]:
+        with remembering_sources(self.models.summarizers if self._retry else ()):
+            finished = self._search(requests, sample, prefix_tokens, **kwargs)
+            for request, hypotheses in zip(requests, finished, strict=True):
+                self._complete(request, hypotheses)
+            self._try_again(requests, sample, finished, prefix_tokens, **kwargs)
+        return finished
 
     def _search(
         self,
+        requests: Sequence[Request],
         sample: dict[str, Any],
-        sources: Sequence[Tensor],
         prefix_tokens: Tensor | None,
         **kwargs: Any,
     ) -> list[list[Hypothesis]]:
-        fitted, truncated = zip(*map(self.models.fit_source, sources), strict=True)
-        texts = sample["documents"]
-        self.model.batch = FusedBatch(self.models, self._objective, fitted, texts, self.beam_size)
+        models, markers = self.models, len(self.models.forced)
+        sources = [torch.tensor(each.source.tokens, device=models.device) for each in requests]
+        texts = [request.source.text for request in requests]
+        self.min_len = markers + min(request.min_len for request in requests)
+        self.max_len_a, self.max_len_b = 0, markers + max(request.max_len for request in requests)
+        self.model.limits = Limits(models, requests, self.beam_size)
+        self.model.batch = FusedBatch(models, self._objective, sources, texts, self.beam_size)
         release_freed_heap()
         try:
             finished: list[list[Hypothesis]] = self._generate(sample, prefix_tokens, **kwargs)
+        except AssertionError as error:
+            # fairseq asserts that the last step is not reached with a document still unfinished.
+            if not re.fullmatch(r"\d+ < \d+", str(error)):
+                raise
+            raise CpmiError(_NO_TOKEN_LEFT) from None
         finally:
             del self.model.batch
             release_freed_heap()
-        for hypotheses, was_cut, text in zip(finished, truncated, texts, strict=True):
-            for hypothesis in hypotheses:
-                trace = hypothesis["attention"][:, int(self.models.card.target_bos) :]
-                hypothesis["trace"] = dict(zip(TRACE_FIELDS, trace, strict=True))
-                hypothesis.update(attention=torch.empty(0), truncated=was_cut)
-            if self._review and hypotheses:
-                self._review(text, hypotheses)
         return finished
+
+    def _complete(self, request: Request, ranked: list[Hypothesis]) -> None:
+        if request.is_short and ranked:
+            self._end_at_a_sentence(request, ranked)
+        for hypothesis in ranked:
+            hypothesis["truncated"] = request.source.truncated
+            hypothesis["warnings"] = request.source.warnings
+        if self._review and ranked:
+            self._review(request.source.text, ranked)
+
+    def _end_at_a_sentence(self, request: Request, ranked: list[Hypothesis]) -> None:
+        """Where only the source's length stopped the model, drop the sentence that it had begun."""
+        text_of, best = self.models.vocabulary.text, ranked[0]
+        if not best["unfinished"]:
+            return
+        tokens = best["tokens"].tolist()[len(self.models.forced) : -1]
+        sentences = split_sentences(text_of(tokens))
+        if _ENDS_SENTENCE.search(text_of(tokens)):
+            best["unfinished"] = False
+        elif len(sentences) > 1:
+            wanted = " ".join(sentences[:-1]).split()
+            ends = (n for n in range(len(tokens)) if text_of(tokens[:n]).split() == wanted)
+            end = next(ends, 0)
+            if end > len(request.prefix):
+                scorer = CpmiScorer(self.models, self._objective)
+                ranked[0] = scorer.as_generated(request.source, tokens[:end])
+        else:
+            ranked.sort(key=lambda hypothesis: hypothesis["unfinished"])
 
     def _try_again(
         self,
+        requests: Sequence[Request],
         sample: dict[str, Any],
         finished: list[list[Hypothesis]],
         prefix_tokens: Tensor | None,
@@ -155,13 +242,17 @@ class CpmiGenerator(SequenceGenerator):
         if not rows:
             return
         prefix, needed = (None if x is None else x[rows] for x in (prefix_tokens, constraints))
-        again = self._retry.generate(None, some(sample, rows), prefix, constraints=needed, **kwargs)
+        risky = [requests[row] for row in rows]
+        again = self._retry._write(
+            risky, rows_of(sample, rows), prefix, constraints=needed, **kwargs
+        )
         for row, ranked in zip(rows, again, strict=True):
             if ranked and ranked[0]["risk"] < finished[row][0]["risk"]:
                 finished[row] = ranked
 
-    def _after_bos(self, prefix: Tensor | None, documents: int) -> Tensor:
-        bos = torch.full((documents, 1), self.tgt_dict.bos(), device=self.models.device)
+    def _after_forced(self, prefix: Tensor | None) -> Tensor | None:
         if prefix is None:
-            return bos
-        return prefix if torch.equal(prefix[:, :1], bos) else torch.cat([bos, prefix], dim=1)
+            return None
+        forced = prefix.new_tensor(self.models.forced).expand(len(prefix), -1)
+        has_them = torch.equal(prefix[:, : forced.size(1)], forced)
+        return prefix if has_them else torch.cat([forced, prefix], dim=1)

@@ -1,42 +1,81 @@
 """The models behind one generator or scorer, with the summarizer's conventions."""
 
+import dataclasses
+import importlib
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import torch
-from fairseq.data import Dictionary
 from torch import Tensor
 
-from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE, ModelCard
-from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
-from cpmi_fairseq.checkpoints.dictionaries import load_dictionary, require_same
-from cpmi_fairseq.checkpoints.spelling import Spelling
-from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.engine.choose import make_stepper
+from cpmi_fairseq.checkpoints.card import ModelCard
+from cpmi_fairseq.checkpoints.source_format import SourceFormat, filled
+from cpmi_fairseq.checkpoints.spelling import DictionaryVocabulary
+from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
+from cpmi_fairseq.core.settings import SELF, Settings
 from cpmi_fairseq.engine.stepper import Stepper
-from cpmi_fairseq.rule.penalties import Penalties
-from cpmi_fairseq.rule.priors import LanguageModelPrior, Prior
+from cpmi_fairseq.rule.keywords import keywords, lm_prompt
+from cpmi_fairseq.rule.penalties import Penalties, TokenWords
+from cpmi_fairseq.rule.priors import LanguageModelPrior, Prior, SourcelessPrior
 
 
 @dataclass(frozen=True)
 class Models:
+    """A fairseq model needs only its `dictionary`; the fields after `penalties` follow from it."""
+
     summarizers: Sequence[Stepper]
-    dictionary: Dictionary
+    # A fairseq Dictionary, or a SearchDictionary that stands in for one.
+    dictionary: Any
     card: ModelCard
     prior: Prior | None = None
     penalties: Penalties | None = None
-    # The source side's spelling, which penalties and risks need where only tokens are given.
-    reads: Spelling | None = None
+    # The source's vocabulary, where it is not the summary's.
+    reads: Vocabulary | None = None
+    vocabulary: Vocabulary = None  # type: ignore[assignment]
+    source_format: SourceFormat = None  # type: ignore[assignment]
+    # A causal model's prompt and summary share its positions.
+    is_causal: bool = False
+
+    def __post_init__(self) -> None:
+        if self.vocabulary is None:
+            object.__setattr__(self, "vocabulary", DictionaryVocabulary(self.dictionary, None))
+        if self.source_format is None:
+            object.__setattr__(self, "source_format", self._fairseq_format())
+
+    def with_rule(
+        self, settings: Settings, lm: LanguageModelPrior | None, with_prior: bool
+    ) -> "Models":
+        """These models with the source format, the penalties and the prior of `settings`."""
+        limit = min(self.max_source_tokens, settings.max_source_tokens or sys.maxsize)
+        if self.is_causal:
+            positions = min(stepper.max_target_tokens for stepper in self.summarizers)
+            limit = min(limit, positions - min(settings.max_len, self.max_summary_tokens))
+        source_format = self.source_format.with_prompt(settings.prompt, limit)
+        penalties = None
+        if settings.name_penalty or settings.word_penalty:
+            words = _token_words(self.vocabulary)
+            penalties = Penalties(words, settings.name_penalty, settings.word_penalty)
+        prior = self._prior(settings, lm, source_format) if with_prior else None
+        return dataclasses.replace(
+            self, prior=prior, penalties=penalties, source_format=source_format
+        )
 
     @property
     def device(self) -> torch.device:
         return self.summarizers[0].device
 
+    @cached_property
+    def forced(self) -> list[int]:
+        """The tokens that start every summary. They are no choice, and score 0."""
+        return [self.dictionary.bos()] if self.card.target_bos else self.card.forced
+
     @property
     def may_start_with_bos(self) -> bool:
-        """Only a model folder says whether its model writes <s>; a released BART may."""
-        return self.card.target_bos or self.card.tokenizer is None
+        """A BART may write <s> unforced. A model that was trained here without it may not."""
+        return self.card.target_bos or self.card.source_bos or self.card.tokenizer is None
 
     @property
     def max_source_tokens(self) -> int:
@@ -45,17 +84,21 @@ class Models:
 
     @property
     def max_summary_tokens(self) -> int:
-        """Without markers."""
-        limits = [stepper.max_target_tokens for stepper in self.summarizers]
+        """Without markers. A causal model keeps at least half of its positions for the prompt."""
+        limits = [each.max_target_tokens // (1 + self.is_causal) for each in self.summarizers]
         if self.prior:
             limits += [s.max_target_tokens - self.prior.prompt_tokens for s in self.prior.steppers]
-        return min(limits) - 1 - self.card.target_bos
+        return min(limits) - 1 - len(self.forced)
 
     def text_of(self, source: Tensor) -> str:
-        return self.reads.text(source.tolist()) if self.reads else ""
+        return (self.reads or self.vocabulary).text(source.tolist())
+
+    def encode_summary(self, text: str) -> list[int]:
+        """The tokens that the model would write for `text`, without markers."""
+        return self.vocabulary.encode(self.source_format.summary_lead + text) if text else []
 
     def fit_source(self, source: Tensor) -> tuple[Tensor, bool]:
-        """A source that ends in </s>, as the summarizer expects it, and whether it was cut."""
+        """A fairseq source that ends in </s>, as the summarizer expects it, and if it was cut."""
         if self.card.source_bos and source[0] != self.dictionary.bos():
             source = torch.cat([source.new_tensor([self.dictionary.bos()]), source])
         limit = self.max_source_tokens
@@ -67,23 +110,67 @@ class Models:
         needs = [each.bytes_needed(source_tokens, beam, max_len) for each in self.summarizers]
         if self.prior:
             needs += [each.bytes_needed(0, beam, max_len) for each in self.prior.steppers]
-        return sum(needs) + (3 + bool(self.penalties)) * beam * len(self.dictionary) * 4
+        return sum(needs) + (3 + bool(self.penalties)) * beam * self.vocabulary.size * 4
+
+    def _fairseq_format(self) -> SourceFormat:
+        vocabulary = self.reads or self.vocabulary
+        opening = [self.dictionary.bos()] if self.card.source_bos else []
+
+        def tokenize(prompt: str, document: str) -> list[int]:
+            return [*opening, *vocabulary.encode(filled(prompt, document)), vocabulary.stops[0]]
+
+        return SourceFormat(vocabulary, tokenize, self.max_source_tokens)
+
+    def _prior(
+        self, settings: Settings, lm: LanguageModelPrior | None, source_format: SourceFormat
+    ) -> Prior | None:
+        size, vocabulary = settings.keyword_tokens, source_format.vocabulary
+
+        def document(source: Tensor) -> Tensor:
+            return source.new_tensor(source_format.document_in(source.tolist()))
+
+        def without_source(source: Tensor) -> Tensor:
+            kept = keywords(document(source), vocabulary, size) if size else []
+            return source.new_tensor(source_format.around(kept))
+
+        if settings.prior == SELF:
+            return SourcelessPrior(self.summarizers, without_source)
+        if lm is None or not size:
+            return lm
+        prompt = partial(lm_prompt, reads=vocabulary, writes=self.vocabulary, size=size)
+        return dataclasses.replace(
+            lm, prompt=lambda source: prompt(document(source)), prompt_tokens=size + 1
+        )
 
 
-def load_prior(
-    lm: Checkpoint, models: Models, precision: str, tuned: bool, dictionary_file: Path | None = None
-) -> LanguageModelPrior:
-    """`dictionary_file` stands in where the checkpoint's own dictionary cannot be found."""
-    dictionary = models.dictionary
-    dictionary_file = lm.find_dictionary("target") or dictionary_file
-    if dictionary_file is None:
-        raise CpmiError(f"{lm.path}: no dictionary found; put its {DICTIONARY_FILE} beside it")
-    require_same(
-        dictionary, "the summarizer", load_dictionary(dictionary_file), str(dictionary_file)
-    )
-    network = lm.build(dictionary, dictionary)
-    if hasattr(network, "encoder"):
-        raise CpmiError(f"{lm.path}: is a summarizer, not a language model")
-    absent = [dictionary.index(symbol) for symbol in lm.card.absent_symbols if symbol in dictionary]
-    stepper = make_stepper(network.to(models.device), precision, tuned=tuned, release=lm.release)
-    return LanguageModelPrior(stepper, absent, skips_bos=models.card.target_bos)
+@dataclass(frozen=True)
+class SearchDictionary:
+    """What fairseq's search asks of a dictionary, for a vocabulary that is not fairseq's.
+
+    The search never writes its padding, so that is one id past the model's own.
+    """
+
+    vocabulary: Vocabulary
+
+    def __len__(self) -> int:
+        return self.vocabulary.size + 1
+
+    def pad(self) -> int:
+        return self.vocabulary.size
+
+    def eos(self) -> int:
+        return self.vocabulary.stops[0]
+
+    unk = bos = pad
+
+
+@lru_cache(maxsize=2)
+def _token_words(vocabulary: Vocabulary) -> TokenWords:
+    return TokenWords(vocabulary.surfaces)
+
+
+def __getattr__(name: str) -> Any:
+    # Released from here. It needs fairseq, which this module must not import.
+    if name == "load_prior":
+        return importlib.import_module("cpmi_fairseq.decoding.loading").load_prior
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

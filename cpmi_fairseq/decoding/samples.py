@@ -1,49 +1,83 @@
 """fairseq's padded batches and hypotheses, and the records made from them."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
-from fairseq.data import Dictionary
 from torch import Tensor
 
+from cpmi_fairseq.checkpoints.spelling import DictionaryVocabulary
+from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.corpus.tokenizer import Tokenizer
 
-Hypothesis = dict[str, Any]
+TRACE_FIELDS = ("logprob", "entropy", "gated", "score")
 
 _DECIMALS = 6
+
+
+class Hypothesis(TypedDict, total=False):
+    """A dict at run time, since fairseq's commands read it as one."""
+
+    # As fairseq has them. The tokens start with the forced ones, and end with a stop token.
+    tokens: Tensor
+    score: Tensor
+    positional_scores: Tensor
+    attention: Tensor | None
+    alignment: Tensor | None
+    # A tensor for each per-token field of a record, without the model's forced tokens.
+    trace: dict[str, Tensor]
+    truncated: bool
+    unfinished: bool
+    warnings: Sequence[str]
+    risk: float
+    risk_by: str
+    review: bool
 
 
 def unpadded(batch: Tensor, pad: int) -> list[Tensor]:
     return [row[row != pad] for row in batch]
 
 
-def some(sample: dict[str, Any], rows: list[int]) -> dict[str, Any]:
+def rows_of(sample: dict[str, Any], rows: list[int]) -> dict[str, Any]:
     """Those rows of a batch, with what the search reads of it."""
     sources = sample["net_input"]["src_tokens"][rows]
+    documents = sample.get("documents")
     return {
         "id": sample["id"][rows] if "id" in sample else sources.new_tensor(rows),
         "net_input": {"src_tokens": sources},
-        "documents": [sample["documents"][row] for row in rows],
+        "documents": documents and [documents[row] for row in rows],
     }
 
 
-def to_record(
-    hypothesis: Hypothesis, dictionary: Dictionary, tokenizer: Tokenizer | None, **fields: Any
-) -> Record:
-    """Without a tokenizer, the summary is the dictionary's symbols with spaces between."""
-    trace = {name: values.tolist() for name, values in hypothesis["trace"].items()}
-    trace = {name: [round(value, _DECIMALS) for value in values] for name, values in trace.items()}
+def record_of(hypothesis: Hypothesis, vocabulary: Vocabulary, **fields: Any) -> Record:
+    lists = {name: values.tolist() for name, values in hypothesis["trace"].items()}
+    trace: Any = {name: [round(each, _DECIMALS) for each in lists[name]] for name in lists}
     trace["gated"] = [bool(gate) for gate in trace["gated"]]
-    indices = hypothesis["tokens"][-len(trace["gated"]) :].tolist()
-    markers = (dictionary.bos(), dictionary.eos())
-    symbols = [dictionary[index] for index in indices]
-    words = [dictionary[index] for index in indices if index not in markers]
+    tokens = hypothesis["tokens"][-len(trace["gated"]) :].tolist()
     return Record(
-        summary=tokenizer.decode(words) if tokenizer else " ".join(words),
+        **{"id": "", "summary": vocabulary.text(tokens), **trace, **fields},
+        tokens=[vocabulary.spell(token) for token in tokens],
         truncated=hypothesis["truncated"],
+        unfinished=hypothesis.get("unfinished", False),
+        warnings=list(hypothesis.get("warnings", ())),
         risk=hypothesis.get("risk"),
+        risk_by=hypothesis.get("risk_by"),
         review=hypothesis.get("review"),
-        tokens=[tokenizer.spell(symbol) for symbol in symbols] if tokenizer else symbols,
-        **trace,
-        **fields,
     )
+
+
+def to_record(
+    hypothesis: Hypothesis, dictionary: Any, tokenizer: Tokenizer | None, **fields: Any
+) -> Record:
+    """`record_of` for a fairseq dictionary. Without a tokenizer, the summary is its symbols."""
+    if tokenizer is None:
+        markers = (dictionary.bos(), dictionary.eos())
+        words = (
+            dictionary[token] for token in hypothesis["tokens"].tolist() if token not in markers
+        )
+        fields = {"summary": " ".join(words), **fields}
+    return record_of(hypothesis, DictionaryVocabulary(dictionary, tokenizer), **fields)
+
+
+# Its released name.
+some = rows_of

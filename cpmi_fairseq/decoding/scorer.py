@@ -1,21 +1,23 @@
 """The per-token scores of given summaries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from cpmi_fairseq.checkpoints.legibility import legibility_warnings
+from cpmi_fairseq.checkpoints.source_format import Source
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.decoding.fused import TRACE_FIELDS
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.review import Reviewer
-from cpmi_fairseq.decoding.samples import Hypothesis, unpadded
+from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, unpadded
 from cpmi_fairseq.rule.objective import Objective
 
 
 @dataclass(frozen=True)
-class Passes:
+class Distributions:
     """What the models make of one summary. Matrices are [tokens, vocabulary]."""
 
     tokens: Tensor
@@ -25,12 +27,26 @@ class Passes:
     penalty: Tensor | None
 
 
+# Its released name.
+Passes = Distributions
+
+
+def source_of(models: Models, tokens: Tensor, text: str | None = None) -> Source:
+    """A source that fairseq has tokenized, and that ends in </s>."""
+    text = models.text_of(tokens) if text is None else text
+    fitted, truncated = models.fit_source(tokens)
+    markers = (models.dictionary.bos(), models.dictionary.eos())
+    document = [token for token in tokens.tolist() if token not in markers]
+    warnings = legibility_warnings(text, document, models.source_format.vocabulary)
+    return Source(fitted.tolist(), text, len(document), truncated, warnings)
+
+
 class CpmiScorer:
     """Stands in for fairseq's SequenceScorer, and adds to a hypothesis what the generator does."""
 
     def __init__(self, models: Models, objective: Objective, review: Reviewer | None = None):
+        self.models = models
         self._review = review
-        self._models = models
         self._objective = objective
         self.pad = models.dictionary.pad()
         self.eos = models.dictionary.eos()
@@ -45,55 +61,75 @@ class CpmiScorer:
         targets = unpadded(sample["target"], self.pad)
         return [[self.score(*pair)] for pair in zip(sources, targets, strict=True)]
 
+    def passes(self, source: Tensor, target: Tensor, document: str = "") -> Distributions:
+        """`distributions` for fairseq's tokens, which end in </s>."""
+        return self.distributions(source_of(self.models, source, document), target.tolist())
+
+    def score(self, source: Tensor, target: Tensor, document: str | None = None) -> Hypothesis:
+        """`hypothesis` for fairseq's tokens, which end in </s>."""
+        return self.hypothesis(source_of(self.models, source, document), target.tolist())
+
     @torch.no_grad()
-    def passes(self, source: Tensor, target: Tensor, document: str = "") -> Passes:
-        """Both end in </s>. A forced <s> is supplied here, and left out of the result."""
-        models = self._models
-        source, truncated = models.fit_source(source.to(models.device))
-        target = target.to(models.device)
-        start = [self.eos, models.dictionary.bos()] if models.card.target_bos else [self.eos]
-        if models.card.target_bos and target[0] == models.dictionary.bos():
-            target = target[1:]
-        if len(target) - 1 > models.max_summary_tokens:
+    def distributions(self, source: Source, target: Sequence[int]) -> Distributions:
+        """`target` ends in a stop token. Forced tokens are supplied, and left out of the result."""
+        models, forced = self.models, self.models.forced
+        if list(target[: len(forced)]) == forced:
+            target = target[len(forced) :]
+        longest = models.max_summary_tokens
+        if models.is_causal:
+            longest = min(longest, models.summarizers[0].max_target_tokens - len(source.tokens))
+        if len(target) - 1 > longest:
             raise CpmiError(
                 f"the summary has {len(target) - 1:,} tokens, "
-                f"and the models take at most {models.max_summary_tokens:,}"
+                f"and the models take at most {longest:,}"
             )
-        prefix = torch.cat([target.new_tensor(start), target[:-1]])
+        read = torch.tensor(source.tokens, device=models.device)
+        prefix = read.new_tensor([self.eos, *forced, *target[:-1]])
         rows = slice(-len(target), None)
-        return Passes(
-            target,
-            truncated,
-            [each.teacher_force(source, prefix)[rows] for each in models.summarizers],
-            models.prior.teacher_force(source, prefix)[rows] if models.prior else None,
-            models.penalties.teacher_force(document, prefix)[rows] if models.penalties else None,
+        return Distributions(
+            read.new_tensor(target),
+            source.truncated,
+            [each.teacher_force(read, prefix)[rows] for each in models.summarizers],
+            models.prior.teacher_force(read, prefix)[rows] if models.prior else None,
+            models.penalties.teacher_force(source.text, prefix)[rows] if models.penalties else None,
         )
 
     @torch.no_grad()
-    def score(self, source: Tensor, target: Tensor, document: str | None = None) -> Hypothesis:
-        document = self._models.text_of(source) if document is None else document
-        passes = self.passes(source, target, document)
-        target = passes.tokens
-        prior = passes.logits[0][:0] if passes.prior is None else passes.prior
-        step = self._objective(passes.logits, lambda rows: prior[rows], passes.penalty)
+    def hypothesis(self, source: Source, target: Sequence[int]) -> Hypothesis:
+        found = self.distributions(source, target)
+        tokens = found.tokens
+        prior = found.logits[0][:0] if found.prior is None else found.prior
+        step = self._objective(found.logits, lambda rows: prior[rows], found.penalty)
 
-        positions = torch.arange(len(target), device=target.device)
-        trace = dict(zip(TRACE_FIELDS, step.of_tokens(positions, target).T, strict=True))
+        positions = torch.arange(len(tokens), device=tokens.device)
+        trace = dict(zip(TRACE_FIELDS, step.of_tokens(positions, tokens).T, strict=True))
         scores = step.scores()
-        own_score = scores[positions, target]
-        if passes.prior is not None:
-            trace["lm_logprob"] = prior[positions, target]
+        own_score = scores[positions, tokens]
+        if found.prior is not None:
+            trace["lm_logprob"] = prior[positions, tokens]
         trace["normalized_score"] = own_score - scores.logsumexp(dim=1)
         trace["rank"] = 1 + (scores > own_score[:, None]).sum(dim=1)
-        hypothesis = {
-            "tokens": target,
-            "score": own_score.mean(),
-            "positional_scores": own_score,
-            "attention": None,
-            "alignment": None,
-            "trace": trace,
-            "truncated": passes.truncated,
-        }
+        hypothesis = Hypothesis(
+            tokens=tokens,
+            score=own_score.mean(),
+            positional_scores=own_score,
+            attention=None,
+            alignment=None,
+            trace=trace,
+            truncated=source.truncated,
+            warnings=source.warnings,
+        )
         if self._review:
-            self._review(document, [hypothesis])
+            self._review(source.text, [hypothesis])
         return hypothesis
+
+    def as_generated(self, source: Source, tokens: Sequence[int]) -> Hypothesis:
+        """The hypothesis that the search would hold if it had written `tokens` and stopped."""
+        scored = self.hypothesis(source, [*tokens, self.eos])
+        forced = scored["tokens"].new_tensor(self.models.forced)
+        scored["trace"] = {name: scored["trace"][name] for name in TRACE_FIELDS}
+        scored["tokens"] = torch.cat([forced, scored["tokens"]])
+        scored["positional_scores"] = torch.cat([0.0 * forced, scored["positional_scores"]])
+        scored["alignment"] = torch.empty(0)
+        scored["unfinished"] = False
+        return scored

@@ -10,7 +10,7 @@ from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record
 from cpmi_fairseq.core.settings import Settings
 
 # A model may move or be renamed between runs; its fingerprint is what counts.
-_MODEL_NAMES = ("model", "lm")
+_MODEL_NAMES = ("model", "lm", "model_revision", "lm_revision")
 
 
 class Storable(Protocol):
@@ -51,9 +51,29 @@ def changed_setting(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str
     return None
 
 
+def with_max_len_asked(description: Mapping[str, Any]) -> dict[str, Any]:
+    """Version 0.1 stored the maximum length that was asked for, not the one that applied."""
+    described = dict(description)
+    if "max_len_asked" in described:
+        described["max_len"] = described.pop("max_len_asked")
+    return described
+
+
+def _as_first_released(wanted: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The description that version 0.1 would have given to the same command."""
+    described = with_max_len_asked(wanted)
+    described.pop("flexible_min_len", None)
+    # It scored with the default language model even at a weight of 0.
+    if described.get("lambda") == 0 and "lm_fingerprint" in stored:
+        described.setdefault("lm_fingerprint", stored["lm_fingerprint"])
+    return described
+
+
 def _result_objection(record: Record, document: Document, settings: Any) -> str | None:
     others = tuple(record.other_references or ())
     same = Document(record.id, record.document or "", record.reference, others) == document
+    if record.cpmi_version is None:
+        settings = _as_first_released(settings, record.settings)
     return changed_setting(record.settings, settings) or (
         None if same else "is of another document than the input's"
     )

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from torch import Tensor
 
-from cpmi_fairseq.checkpoints.spelling import Spelling
+from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
 from cpmi_fairseq.text.words import FUNCTION_WORDS
 
 _SHORTEST_KEYWORD = 4
 
 
-def keywords(source: Tensor, spelling: Spelling, most_tokens: int) -> list[int]:
+def keywords(source: Tensor, spelling: Vocabulary, most_tokens: int) -> list[int]:
     """Tokens of the commonest content words, the earliest first among equals."""
     if not most_tokens:
         return []
@@ -29,13 +29,18 @@ def keywords(source: Tensor, spelling: Spelling, most_tokens: int) -> list[int]:
     return chosen
 
 
-def lm_prompt(source: Tensor, reads: Spelling, writes: Spelling, size: int) -> Tensor:
-    """Keywords and a line break, padded in front with </s> to exactly `size` + 1 tokens."""
-    dictionary = writes.dictionary
-    tokens = [dictionary.index(reads.dictionary[token]) for token in keywords(source, reads, size)]
+def lm_prompt(source: Tensor, reads: Vocabulary, writes: Vocabulary, size: int) -> Tensor:
+    """Keywords and a line break, padded in front with </s> to exactly `size` + 1 tokens.
+
+    `reads` is the source's vocabulary, and `writes` the summary's.
+    """
+    tokens, end = keywords(source, reads, size), writes.stops[0]
+    if reads is not writes:
+        tokens = [
+            writes.token_of.get(reads.spell(token), writes.unknown or end) for token in tokens
+        ]
     breaks = (writes.surfaces.index(text) for text in ("\n", ". ") if text in writes.surfaces)
-    padding = [dictionary.eos()] * (size - len(tokens))
-    return source.new_tensor([*padding, *tokens, next(breaks, dictionary.eos())])
+    return source.new_tensor([*[end] * (size - len(tokens)), *tokens, next(breaks, end)])
 
 
 def _words(tokens: list[int], surfaces: list[str]) -> Iterator[list[int]]:

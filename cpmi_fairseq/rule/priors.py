@@ -36,7 +36,7 @@ class Prior(Protocol):
 class LanguageModelPrior:
     """`absent` tokens stay out of the softmax and get log q = 0, which is no bonus.
 
-    With `skips_bos`, the summarizer's forced <s> is not seen. `prompt` gives `prompt_tokens`
+    With `skips_bos`, the summarizer's forced token is not seen. `prompt` gives `prompt_tokens`
     tokens to put before the summary.
     """
 

@@ -22,7 +22,7 @@ from cpmi_fairseq.checkpoints.checkpoint import SkipRandomInit
 from cpmi_fairseq.checkpoints.locate import tokenizer_in
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.decoding.samples import unpadded
-from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig
+from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig, note_typed_search_options
 from cpmi_fairseq.tasks.cpmi_run import CpmiRun
 
 
@@ -52,6 +52,11 @@ class CpmiTask(TranslationTask):
             with _one_line_errors():
                 self._run = CpmiRun(cfg, root, src_dict, tgt_dict)
             atexit.register(self._run.report_truncation)
+
+    @classmethod
+    def add_args(cls, parser: Any) -> None:
+        super().add_args(parser)
+        note_typed_search_options(parser)
 
     @classmethod
     def setup_task(cls, cfg: CpmiConfig, **kwargs: Any) -> Any:
@@ -113,12 +118,13 @@ class CpmiTask(TranslationTask):
             return super().build_generator(models, args, *rest, **kwargs)
         settings = self._run.settings
         with _one_line_errors():
-            assembly = self._run.assemble(models)
+            decoders = self._run.assemble(models)
             if getattr(args, "score_reference", False):
-                return assembly.scorer(settings, getattr(args, "temperature", 1.0))
+                return decoders.scorer(settings, getattr(args, "temperature", 1.0))
             # As in `cpmi`: with this BPE, <unk> and a stray <s> only waste a place in the beam.
             text_only = self._run.checkpoint.card.tokenizer == "gpt2"
-            generator = partial(assembly.generator, settings, text_only=text_only)
+            own = {"text_only": text_only, "flexible_min_len": self._run.flexible_min_len}
+            generator = partial(decoders.generator, settings, **own)
             # The stock method turns fairseq's flags into a search strategy and options.
             return super().build_generator(
                 models,

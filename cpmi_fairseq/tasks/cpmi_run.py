@@ -2,6 +2,7 @@
 
 import dataclasses
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,14 @@ from fairseq.dataclass.configs import GenerationConfig
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary, require_same
-from cpmi_fairseq.checkpoints.locate import (
-    has_gpt2_symbols,
-    locate_lm,
-    locate_tokenizer,
-    tokenizer_in,
-)
-from cpmi_fairseq.checkpoints.spelling import Spelling
-from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, SELF
+from cpmi_fairseq.checkpoints.locate import has_gpt2_symbols, locate_tokenizer, tokenizer_in
+from cpmi_fairseq.core.errors import CpmiError, one_line_warnings
+from cpmi_fairseq.core.settings import DOCUMENT
+from cpmi_fairseq.core.version import VERSION
 from cpmi_fairseq.corpus.tokenizer import Tokenizer, load_tokenizer
-from cpmi_fairseq.decoding.assembly import Assembly
-from cpmi_fairseq.decoding.models import Models, load_prior
-from cpmi_fairseq.decoding.samples import Hypothesis, to_record
-from cpmi_fairseq.engine.choose import make_stepper
+from cpmi_fairseq.decoding.decoders import Decoders
+from cpmi_fairseq.decoding.loading import Origin, Runtime, fairseq_models
+from cpmi_fairseq.decoding.samples import Hypothesis, record_of, to_record
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.files.results import json_line
 from cpmi_fairseq.tasks.cpmi_flags import (
@@ -36,6 +31,11 @@ from cpmi_fairseq.tasks.cpmi_flags import (
 )
 
 _UNRECORDED_OPTIONS = {"lm_weight", "lm_path", "score_reference", *SEARCH_OPTIONS.values()}
+_REPORTS = {
+    "truncated": "cut {} of the sources to fit the model",
+    "unfinished": "the length limit cut {} of the summaries",
+    "warnings": "the model cannot read {} of the sources",
+}
 
 
 class CpmiRun:
@@ -49,81 +49,72 @@ class CpmiRun:
         self._summarizers = [Checkpoint(Path(p)) for p in utils.split_paths(root.common_eval.path)]
         for checkpoint in self._summarizers:
             _check_dictionaries(checkpoint, source=source, target=target)
+            if cfg.cpmi_bos or cfg.cpmi_no_bos:
+                checkpoint.use_start_marker(not cfg.cpmi_no_bos)
         self.checkpoint = self._summarizers[0]
         # Claimed, or fairseq-generate would load it too, and without checking its dictionary.
         self._lm_name, generation.lm_path = generation.lm_path, None
         self.settings = rule_settings(
             cfg, generation.lm_weight, self._lm_name, self.checkpoint.card
         )
-        apply_preset_to_search(cfg, generation)
-        self._lm = None
-        scores_lm = generation.score_reference and self.settings.prior != SELF
-        if self._lm_name is not None and (self.settings.uses_lm or scores_lm):
-            self._lm = locate_lm(self._lm_name, self.checkpoint, target)
-        self._precision = "fp16" if root.common.fp16 else str(cfg.cpmi_precision)
+        if self.settings.prompt != DOCUMENT:
+            raise CpmiError("a prompt needs `cpmi summarize`; fairseq's data is already tokenized")
+        self.flexible_min_len = apply_preset_to_search(cfg, generation, self.checkpoint.card)
         self._trace_path = self._start_trace()
         self._tokenizer = self._find_tokenizer()
-        self._truncated = 0
-        self._assembly: Assembly | None = None
+        self._counts: Counter[str] = Counter()
+        self._decoders: Decoders | None = None
 
-    def assemble(self, networks: list[Any]) -> Assembly:
+    def assemble(self, networks: list[Any]) -> Decoders:
         """Once only, since packing uses the networks up."""
-        self._assembly = self._assembly or self._assemble(networks)
-        return self._assembly
-
-    def _assemble(self, networks: list[Any]) -> Assembly:
-        cfg, card = self._cfg, self.checkpoint.card
-        pick_device(str(next(networks[0].parameters()).device), self._precision)
-        tuned = not cfg.cpmi_plain_stepper
-        steppers = [
-            make_stepper(
-                network,
-                self._precision,
-                tuned=tuned,
-                left_pad=cfg.left_pad_source,
-                release=checkpoint.release,
-            )
-            for network, checkpoint in zip(networks, self._summarizers, strict=True)
-        ]
-        limit = min(cfg.max_source_positions, card.max_source_tokens or sys.maxsize)
-        models = Models(
-            steppers, self._dictionary, dataclasses.replace(card, max_source_tokens=limit)
-        )
-        reads = Spelling(self._source_dictionary, self._tokenizer)
-        writes = Spelling(self._dictionary, self._tokenizer)
-        assembly = Assembly(models, reads, writes, self._precision)
-        if self._lm is None:
-            return assembly
-        # Stock fairseq takes DATA/dict.txt for the language model's dictionary.
-        by_convention = Path(utils.split_paths(cfg.data)[0]) / DICTIONARY_FILE
-        fallback = by_convention if by_convention.is_file() else None
-        if fallback:
-            require_same(
-                self._dictionary, "the summarizer", load_dictionary(fallback), str(fallback)
-            )
-        assembly.lm = load_prior(self._lm, models, self._precision, tuned, fallback)
-        return assembly
+        if self._decoders is None:
+            with one_line_warnings():
+                self._decoders = self._assemble(networks)
+                self._description = self._describe(self._decoders)
+        return self._decoders
 
     def note(self, sample_id: int, best: Hypothesis) -> None:
-        self._truncated += best["truncated"]
-        if self._trace_path is None:
+        self._counts.update(kind for kind in _REPORTS if best.get(kind))
+        if self._trace_path is None or self._decoders is None:
             return
-        fields = {"id": str(sample_id), "index": sample_id, "settings": self._description}
-        record = to_record(best, self._dictionary, self._tokenizer, **fields)
+        fields = {"id": str(sample_id), "index": sample_id, "cpmi_version": VERSION}
+        if self._tokenizer is None:
+            record = to_record(best, self._dictionary, None, **fields)
+        else:
+            record = record_of(best, self._decoders.models.vocabulary, **fields)
+        record.settings = self._description
         with self._trace_path.open("a", encoding="utf-8") as file:
             file.write(json_line(record.to_json()))
 
     def report_truncation(self) -> None:
-        if self._truncated:
-            print(f"cpmi: cut {self._truncated} of the sources to fit the model", file=sys.stderr)
+        """Say how many sources and summaries were cut, and how many sources were illegible."""
+        for kind, count in self._counts.items():
+            print(f"cpmi: {_REPORTS[kind].format(count)}", file=sys.stderr)
+
+    def _assemble(self, networks: list[Any]) -> Decoders:
+        cfg, root = self._cfg, self._root
+        precision = "fp16" if root.common.fp16 else str(cfg.cpmi_precision)
+        device = pick_device(str(next(networks[0].parameters()).device), precision)
+        runtime = Runtime(precision, device, not cfg.cpmi_plain_stepper)
+        limit = min(cfg.max_source_positions, self.settings.max_source_tokens or sys.maxsize)
+        sides = self._source_dictionary, self._dictionary
+        models = fairseq_models(
+            self._summarizers, networks, sides, self._tokenizer, runtime, cfg.left_pad_source, limit
+        )
+        origin = Origin.of(root.common_eval.path, self._summarizers)
+        decoders = Decoders(models, origin, runtime, self._lm_name)
+        # Stock fairseq takes DATA/dict.txt for the language model's dictionary.
+        by_convention = Path(utils.split_paths(cfg.data)[0]) / DICTIONARY_FILE
+        if self._lm_name is not None and by_convention.is_file():
+            found = load_dictionary(by_convention)
+            require_same(self._dictionary, "the summarizer", found, str(by_convention))
+            decoders.lm_dictionary = by_convention
+        return decoders
 
     def _find_tokenizer(self) -> Tokenizer | None:
-        """Only if something reads words, since finding one may mean a download."""
-        if self._trace_path is None and not self.settings.reads_words:
-            return None
-        if tokenizer_in(self.checkpoint) or (
-            self.settings.reads_words and has_gpt2_symbols(self._dictionary)
-        ):
+        """A released BART's tokenizer may mean a download, so only if something reads words."""
+        reads_words = self._trace_path is not None or self.settings.reads_words
+        if tokenizer_in(self.checkpoint) or (reads_words and has_gpt2_symbols(self._dictionary)):
             return load_tokenizer(*locate_tokenizer(self.checkpoint, self._dictionary))
         return None
 
@@ -135,21 +126,16 @@ class CpmiRun:
             path = path.with_stem(f"{path.stem}.{shards.distributed_rank}")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("")
-        self._description = self._describe()
         return path
 
-    def _describe(self) -> dict[str, Any]:
+    def _describe(self, decoders: Decoders) -> dict[str, Any]:
         generation = self._root.generation
-        description = {
-            "command": "score" if generation.score_reference else "summarize",
-            "model": self._root.common_eval.path,
-            "model_fingerprint": "+".join(each.fingerprint for each in self._summarizers),
-            **({"lm": self._lm_name, "lm_fingerprint": self._lm.fingerprint} if self._lm else {}),
-            "precision": self._precision,
-            **self.settings.to_json(PRIOR, PENALTY, RISK),
-        }
+        description = decoders.describe(self.settings, generation.score_reference)
         if not generation.score_reference:
-            description.update({ours: generation[name] for ours, name in SEARCH_OPTIONS.items()})
+            description |= {ours: generation[name] for ours, name in SEARCH_OPTIONS.items()}
+            description["max_len"] = min(generation.max_len_b, decoders.models.max_summary_tokens)
+            description.pop("max_len_asked", None)
+            description["flexible_min_len"] = self.flexible_min_len
         for option in dataclasses.fields(GenerationConfig):
             if option.name not in _UNRECORDED_OPTIONS and generation[option.name] != option.default:
                 description[option.name] = str(generation[option.name])

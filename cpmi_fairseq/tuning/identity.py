@@ -5,6 +5,7 @@ from typing import Any
 
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.files.record_kinds import with_max_len_asked
 from cpmi_fairseq.metrics.cache import digest
 
 # Version 0.1 digested these at any value. Never add to them: a later setting counts only when it
@@ -14,6 +15,8 @@ _ALWAYS_DIGESTED = {
     *("prior", "renormalize", "adaptive", "keyword_tokens", "plausibility", "name_penalty"),
     *("word_penalty", "risk_model", "rerank", "rerank_above", "retry_penalty", "review_above"),
 }
+# Version 0.1 would have described the same run without these.
+_NEVER_DIGESTED = {"model_revision", "lm_revision", "flexible_min_len"}
 
 
 def trial_digest(description: Mapping[str, Any], documents: Iterable[Document]) -> str:
@@ -21,8 +24,8 @@ def trial_digest(description: Mapping[str, Any], documents: Iterable[Document]) 
     defaults = Settings().to_json()
     settings = {
         name: value
-        for name, value in description.items()
-        if name in _ALWAYS_DIGESTED or value != defaults.get(name)
+        for name, value in with_max_len_asked(description).items()
+        if name in _ALWAYS_DIGESTED or (value != defaults.get(name) and name not in _NEVER_DIGESTED)
     }
     texts = [
         {"id": each.id, "text": each.text, "summary": each.summary}

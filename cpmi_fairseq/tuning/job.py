@@ -23,6 +23,7 @@ from cpmi_fairseq.tuning.runner import TrialRunner
 from cpmi_fairseq.tuning.search import Point
 from cpmi_fairseq.tuning.space import (
     DEFAULT_LAMBDA,
+    Choice,
     Dimension,
     Space,
     tau_around,
@@ -56,7 +57,7 @@ class TuningJob:
     def run(self, summarizer: Summarizer, report: Callable[[Trial], None]) -> Tuning:
         start = summarizer.settings
         # This loads the language model, so that a wrong one shows before hours are spent.
-        models = summarizer.describe(Settings(prior=start.prior))
+        models = summarizer.describe(start.updated({"lambda": float(self._uses_prior), "tau": 0}))
         measures = self._measures()
 
         def run_trial(settings: Settings) -> Trial:
@@ -101,6 +102,10 @@ class TuningJob:
             },
         )
         return tuning
+
+    @property
+    def _uses_prior(self) -> bool:
+        return bool(self.labels) or self.space.get("lambda") != Choice((0.0,))
 
     def _measures(self) -> dict[Measure, Metric]:
         metric_of = {measure: metric for metric in METRICS.values() for measure in metric.measures}

@@ -39,9 +39,23 @@ for name in HOLD_OUT PRESET PRETRAINED_SUMMARIZER PRETRAINED_LM; do
     [[ ! -e ${!name} || ${!name} == /* ]] || printf -v "$name" %s "$PWD/${!name}"
 done
 
+# A summarizer that is used untrained keeps the settings that the config leaves empty.
+OWN_SETTINGS=model:
+if [[ ! $PRETRAINED_SUMMARIZER ]] || ((${#SUMMARIZER_FLAGS[@]})); then
+    : "${BEAM:=5}" "${MIN_LEN:=1}" "${MAX_LEN:=200}" "${NO_REPEAT_NGRAM_SIZE:=0}"
+    # shellcheck disable=SC2034
+    OWN_SETTINGS=
+fi
+
 write_settings() {
-    printf '{"format": "cpmi-settings", "version": 1, "lambda": %s, "tau": %s, "beam": %s,
- "min_len": %s, "max_len": %s, "no_repeat_ngram_size": %s}\n' "$@" >settings.json
+    local name text='{"format": "cpmi-settings", "version": 1' gap=' '
+    for name in lambda tau beam min_len max_len no_repeat_ngram_size; do
+        [[ $name != min_len ]] || gap=$'\n '
+        [[ ! $1 ]] || text+=",$gap\"$name\": $1"
+        gap=' '
+        shift
+    done
+    echo "$text}" >settings.json
 }
 
 # The config's decoding settings, as a settings file.

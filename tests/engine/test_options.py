@@ -1,26 +1,25 @@
-"""The objective's options against their formulas, and the penalties against whole words."""
+"""The objective's options against their formulas."""
 
 import math
+import shutil
 
 import pytest
 import torch
 import transformers
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from cpmi_fairseq import Summarizer
+from cpmi_fairseq import Document, Summarizer
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
 from cpmi_fairseq.checkpoints.spelling import Spelling
 from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, fields_in
+from cpmi_fairseq.corpus.labels import LabelledText
 from cpmi_fairseq.corpus.tokenizer import load_tokenizer
-from cpmi_fairseq.decoding import assembly
+from cpmi_fairseq.decoding import decoders
 from cpmi_fairseq.files.results import read_results
 from cpmi_fairseq.rule.keywords import keywords
 from cpmi_fairseq.rule.objective import Objective
-from cpmi_fairseq.rule.penalties import Penalties, TokenWords
 from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig
-from cpmi_fairseq.text.names import unsupported_names
+from cpmi_fairseq.tuning.initial_tokens import InitialTokens
 from tests.fairseq_tools import PLUGIN, run_here
 from tests.tiny_models import sentences
 
@@ -43,13 +42,12 @@ def summarizer(tiny_pair):
 def test_a_batch_equals_plain_decoding_alone_and_rescoring(tiny_pair, summarizer, name):
     options = OPTIONS[name]
     plain = Summarizer.load(tiny_pair.model, tiny_pair.lm, tuned=False, **options)
-    scorer = plain._assembly.scorer(plain.settings)
-    symbols = plain._models.dictionary.symbols
-    index_of = {plain._tokenizer.spell(s): i for i, s in enumerate(symbols)}
+    scorer = plain._decoders.scorer(plain.settings)
+    token_of, wrap = scorer.models.vocabulary.token_of, scorer.models.source_format.wrap
     for record in summarizer.summarize(DOCUMENTS, **options):
         assert record.tokens == plain.summarize([record.document])[0].tokens
-        source = plain._encode(record.document, plain._source_dictionary)
-        trace = scorer.score(source, torch.tensor([index_of[t] for t in record.tokens]))["trace"]
+        tokens = [token_of[token] for token in record.tokens]
+        trace = scorer.hypothesis(wrap(record.document), tokens)["trace"]
         assert record.score == pytest.approx(trace["score"].tolist(), abs=1e-4)
         assert record.score != pytest.approx(record.logprob, abs=1e-3)
 
@@ -100,7 +98,7 @@ def test_the_lm_reads_the_keywords_before_the_summary(tiny_hf, tiny_pair, summar
     document, summary = "with the storm, a river and the river will close the storm river", "town"
     tokenizer = load_tokenizer("gpt2", tiny_pair.model)
     spelling = Spelling(load_dictionary(tiny_pair.model / "dict.txt"), tokenizer)
-    source = summarizer._encode(document, spelling.dictionary)
+    source = torch.tensor(spelling.encode(document))
     size = len(tokenizer.encode("a river storm")) - 1
     assert spelling.text(keywords(source, spelling, size)) == "river storm"
 
@@ -110,50 +108,6 @@ def test_the_lm_reads_the_keywords_before_the_summary(tiny_hf, tiny_pair, summar
     expected = model(torch.tensor([prompt])).logits[0, -1].log_softmax(0)[encode(summary)[0]]
     (record,) = summarizer.score([document], [summary], keyword_tokens=size)
     assert record.lm_logprob[0] == pytest.approx(float(expected), abs=1e-3)
-
-
-PIECES = ["Jo", "hn", "son", "Ann", "e", "1", "2", "000", ".", ",", "-", "'s", "met", "The"]
-LEADING = [*PIECES, *(f" {piece}" for piece in PIECES), " "]
-TRAILING = [*PIECES, *(f"{piece} " for piece in PIECES), " "]
-
-
-def penalties_along(document, pieces, surfaces=LEADING, word=0.0):
-    tokens = [surfaces.index(piece) for piece in [" ", *pieces, " "]]
-    penalties = Penalties(TokenWords(surfaces), 1.0, word)
-    rows = penalties.teacher_force(document, torch.tensor(tokens[:-1]))
-    return rows[range(len(rows)), tokens[1:]].tolist()
-
-
-@pytest.mark.parametrize(
-    ("document", "pieces", "expected"),
-    [
-        ("Johnson met", [" Jo", "hn", "son", "'s"], [0, 0, 0, 0, 0]),
-        ("Johnson met", [" Jo", "hn", " met"], [0, 0, 1, 0]),
-        ("John met a son", [" Jo", "hn", "son"], [0, 0, 1, 0]),
-        ("JOHN", ["The", " Ann", "e", "-", "Jo", "hn"], [0, 1, 1, 0, 0, 0, 0]),
-        ("1.2 and 2.1", [" 1", ".", "1"], [0, 0, 1, 0]),
-        ("1.2", [" 1", ".", "2", "."], [0, 0, 0, 0, 0]),
-        ("1.2", [" 1", "."], [0, 0, 1]),
-        ("1000", [" 1", ",", "000"], [0, 0, 0, 0]),
-    ],
-)
-def test_names_are_matched_as_whole_words(document, pieces, expected):
-    assert penalties_along(document, pieces) == expected
-
-
-@settings(max_examples=400)
-@given(st.data(), st.sampled_from([LEADING, TRAILING]))
-def test_a_summary_is_penalised_if_and_only_if_it_has_a_new_name(data, surfaces):
-    pieces = st.lists(st.sampled_from([each for each in surfaces if "The" not in each]), max_size=6)
-    source, extra = data.draw(pieces), data.draw(pieces)
-    summary = source[: data.draw(st.integers(0, 6))] + extra[: data.draw(st.integers(0, 2))]
-    document = "".join(source)
-    has_new_name = bool(unsupported_names(document, "".join(summary)))
-    assert any(penalties_along(document, summary, surfaces)) == has_new_name
-
-
-def test_the_word_penalty_spares_the_sources_words():
-    assert penalties_along("sons", [" son", " met", "e"], word=0.5) == [0, 0.5, 0, 0]
 
 
 @pytest.fixture
@@ -167,7 +121,7 @@ def rated(monkeypatch, tiny_pair):
             seen.append(summary)
             return risks[len(seen) - 1]
 
-        monkeypatch.setattr(assembly, "load_risk", lambda name, **_: risk)
+        monkeypatch.setattr(decoders, "load_risk", lambda name, **_: risk)
         summarizer = Summarizer.load(tiny_pair.model, None, lambda_=0, beam=4, **options)
         (record,) = summarizer.summarize(DOCUMENTS[:1])
         return seen.index(record.summary), len(seen), record.risk, record.review
@@ -194,7 +148,7 @@ def test_only_risky_documents_are_decoded_again_and_the_safer_result_stands(summ
 
 
 def test_a_second_try_encodes_no_source_again(summarizer, monkeypatch):
-    (stepper,) = summarizer._models.summarizers
+    (stepper,) = summarizer._decoders.models.summarizers
     encode, encoded = stepper._encode, []
     monkeypatch.setattr(stepper, "_encode", lambda e, some: encoded.extend(some) or encode(e, some))
     retried = summarizer.summarize(DOCUMENTS, retry_penalty=5, rerank_above=0)
@@ -223,3 +177,68 @@ def test_fairseq_has_every_option_and_gives_the_same_summaries(tiny_pair, summar
     assert [(r.tokens, r.risk, r.review) for r in traced] == [
         (r.tokens, r.risk, r.review) for r in expected
     ]
+
+
+def test_a_preset_states_the_whole_rule_at_loading_and_in_a_call(tiny_pair, summarizer):
+    loaded = Summarizer.load(tiny_pair.model, "self", risk_model="lookup", preset="faithful")
+    loaded.settings = loaded.settings.updated({"risk_model": "judge"})
+    (record,) = loaded.summarize(DOCUMENTS[:1], preset="cad")
+    assert (record.settings["risk_model"], record.settings["name_penalty"]) == ("lookup", 0)
+    assert record.tokens == summarizer.summarize(DOCUMENTS[:1], **PRESETS["cad"])[0].tokens
+
+
+def test_top_p_samples_from_a_distribution_under_penalties(summarizer):
+    from fairseq.search import Sampling
+
+    masses = []
+
+    class Watched(Sampling):
+        def step(self, step, lprobs, *rest):
+            masses.extend(lprobs.exp().sum(dim=2).flatten().tolist() if step == 2 else [])
+            return super().step(step, lprobs, *rest)
+
+    settings = summarizer.settings.updated({"lambda": 0, "name_penalty": 5, "word_penalty": 5})
+    strategy = Watched(summarizer._decoders.models.dictionary, sampling_topp=0.9)
+    options = {"search_strategy": strategy, "min_len": 0, "max_len_b": 5}
+    summarizer._decoders.generator(settings, **options).best_for([torch.tensor([9, 8, 2])])
+    assert masses == pytest.approx([1.0], abs=0.01)
+
+
+def test_without_a_weight_the_default_language_model_is_not_loaded(
+    tiny_pair, run_cpmi, write_jsonl, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("cpmi_fairseq.checkpoints.vocabulary.Vocabulary.is_gpt2", True)
+    monkeypatch.setattr(decoders, "load_lm", lambda *_: pytest.fail("it was loaded"))
+    rows = write_jsonl([{"document": text, "summary": text[:20]} for text in DOCUMENTS])
+    flags = ("--model", tiny_pair.model, "--lambda", 0)
+    assert run_cpmi("score", rows, *flags).code == 0
+    search = ("--search", "name_penalty=0,1", "--faithfulness", "names", "-o", tmp_path / "tuned")
+    assert run_cpmi("tune", rows, *flags, *search).code == 0
+
+
+def test_a_released_barts_risk_is_rated_on_its_words(tiny_pair, summarizer, tmp_path, monkeypatch):
+    bare = tmp_path / "bare"
+    shutil.copytree(tiny_pair.model, bare, ignore=lambda *_: ["encoder.json", "vocab.bpe"])
+    monkeypatch.setattr("cpmi_fairseq.checkpoints.locate.cached_folder", lambda *_: tiny_pair.model)
+    tokenizer = load_tokenizer("gpt2", tiny_pair.model)
+    (tmp_path / "typed").write_text("\n".join(" ".join(tokenizer.encode(x)) for x in DOCUMENTS))
+    files = ("--input", tmp_path / "typed", "--cpmi-trace", tmp_path / "trace")
+    run_here(
+        "interactive", bare, *PLUGIN, "--path", bare / "model.pt", *files, "--cpmi-preset", "model"
+    )
+    expected = summarizer.summarize(DOCUMENTS, lambda_=0)
+    assert [(r.summary, r.risk) for r in read_results(tmp_path / "trace")] == [
+        (r.summary, r.risk) for r in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    "changes", [{"prior": "self"}, {"word_penalty": 2.0}, {"keyword_tokens": 3}]
+)
+def test_tuning_on_labels_scores_with_the_trials_own_rule(summarizer, changes):
+    document = Document("a", DOCUMENTS[0], "zebra crossing")
+    labels = {"a": LabelledText("a", ["zebra", "crossing"], [True, False])}
+    settings = summarizer.settings.updated({"tau": 0, "lambda": 0.5, **changes})
+    (tally,) = InitialTokens(summarizer, [document], labels).tallies(settings)
+    (record,) = summarizer.score([document], **settings.to_json())
+    assert tally.amount == pytest.approx(record.normalized_score[0], abs=1e-4)

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from fairseq.models.bart.model import bart_large_architecture
-from transformers import BartForConditionalGeneration
+from transformers import AutoTokenizer, BartForConditionalGeneration
 
 from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.checkpoints.card import ModelCard
@@ -16,26 +16,30 @@ from cpmi_fairseq.checkpoints.convert.converted import (
     transformer_version,
 )
 from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
-from cpmi_fairseq.checkpoints.dictionaries import MARKERS
-from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.checkpoints.generation_config import card_fields
+from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
+from cpmi_fairseq.core.errors import NotConvertibleError
 
 _BOS, _EOS = MARKERS.index("<s>"), MARKERS.index("</s>")
+_ALL_BUT_CERTAIN = 0.9
 
 
-def vocabulary_of(source: str) -> Vocabulary:
+def vocabulary_of(source: str, revision: str | None = None) -> Vocabulary:
     """Without a final <mask>, which only some BARTs have, so that all share one dictionary."""
-    size = hub.load_config(source).vocab_size
-    ids, merges = hub.load_bpe(source)
+    size = hub.load_config(source, revision).vocab_size
+    ids, merges = hub.load_bpe(source, revision)
     token_of = {number: token for token, number in ids.items()}
     tokens = [token_of.get(number, f"madeupword{number:04d}") for number in range(size)]
     if tuple(tokens[: len(MARKERS)]) != MARKERS:
-        raise CpmiError(f"{source}: its vocabulary does not start with {' '.join(MARKERS)}")
+        raise NotConvertibleError(
+            f"{source}: its vocabulary does not start with {' '.join(MARKERS)}"
+        )
     return Vocabulary.from_tokens(tokens[:-1] if tokens[-1] == "<mask>" else tokens, merges)
 
 
-def convert(source: str, config: Any) -> Converted:
-    vocabulary = vocabulary_of(source)
-    model = hub.load_model(source, BartForConditionalGeneration)
+def convert(source: str, config: Any, revision: str | None = None) -> Converted:
+    vocabulary = vocabulary_of(source, revision)
+    model = hub.load_model(source, BartForConditionalGeneration, revision=revision)
     generation = model.generation_config
     shared = model.model.encoder.embed_tokens.weight
     refuse_unsupported(
@@ -60,14 +64,13 @@ def convert(source: str, config: Any) -> Converted:
     for name in ("encoder.embed_tokens", "decoder.embed_tokens", "decoder.output_projection"):
         weights[f"{name}.weight"] = embeddings
     weights["encoder.version"] = weights["decoder.version"] = transformer_version()
-    target_bos = generation.forced_bos_token_id == _BOS
-    card = ModelCard(
-        origin=source,
-        tokenizer="gpt2",
-        source_bos=True,
-        target_bos=target_bos,
-        generation=_generation_settings(generation, target_bos),
-    )
+    target_bos = generation.forced_bos_token_id == _BOS or _always_opens_with_bos(model)
+    fields = card_fields(generation, forced=int(target_bos))
+    fields["barred"] = [each for each in fields["barred"] if max(each) < len(vocabulary.symbols)]
+    if added := _added_tokens(source, revision):
+        fields["ignored"].append(f"added tokens ({', '.join(added[:3])}), which are read as text")
+    commit = hub.commit_of(source, revision)
+    card = ModelCard(source, "gpt2", True, target_bos, revision=commit, **fields)
     task = {"_name": "translation", "data": "", "source_lang": "source", "target_lang": "target"}
     return Converted(dict(weights), _architecture(config), task, vocabulary, card)
 
@@ -93,14 +96,16 @@ def _architecture(config: Any) -> Namespace:
     return args
 
 
-def _generation_settings(generation: Any, target_bos: bool) -> dict[str, Any]:
-    """Hugging Face's lengths count the start token and a forced <s>; its maximum, </s> too."""
-    markers = 1 + target_bos
-    settings = {
-        "beam": generation.num_beams,
-        "length_penalty": generation.length_penalty,
-        "no_repeat_ngram_size": generation.no_repeat_ngram_size,
-        "min_len": generation.min_length and max(1, generation.min_length - markers),
-        "max_len": generation.max_length and max(1, generation.max_length - markers - 1),
-    }
-    return {name: value for name, value in settings.items() if value is not None}
+@torch.no_grad()
+def _always_opens_with_bos(model: Any) -> bool:
+    """A BART that was fine-tuned on labels with <s> writes it first, though nothing forces it."""
+    sources = torch.tensor([[_BOS, *range(first, first + 8), _EOS] for first in (4, 12)])
+    sources = sources.clamp(max=model.config.vocab_size - 1)
+    logits = model(sources, decoder_input_ids=torch.full((len(sources), 1), _EOS)).logits
+    return bool((logits[:, 0].softmax(dim=1)[:, _BOS] > _ALL_BUT_CERTAIN).all())
+
+
+def _added_tokens(source: str, revision: str | None) -> list[str]:
+    """Tokens that the tokenizer matches whole, which a BPE's merges cannot express."""
+    added = hub.load_tokenizer(source, AutoTokenizer, revision).get_added_vocab()
+    return [token for token in added if token not in MARKERS and not is_filler(token)]

@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 
 from cpmi_fairseq.checkpoints.card import MODEL_FILE, ModelCard
 from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
-from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.errors import NotConvertibleError
 
 # Hugging Face's names, and fairseq's.
 ACTIVATIONS = {
@@ -30,7 +30,7 @@ def transformer_version() -> torch.Tensor:
 def refuse_unsupported(source: str, problems: dict[str, bool]) -> None:
     found = [problem for problem, applies in problems.items() if applies]
     if found:
-        raise CpmiError(f"{source}: fairseq cannot express {'; '.join(found)}")
+        raise NotConvertibleError(f"{source}: fairseq cannot express {'; '.join(found)}")
 
 
 @dataclass(frozen=True)

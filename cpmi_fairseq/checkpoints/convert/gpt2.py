@@ -15,7 +15,7 @@ from cpmi_fairseq.checkpoints.convert.converted import (
     transformer_version,
 )
 from cpmi_fairseq.checkpoints.convert.vocabulary import END_OF_TEXT, Vocabulary
-from cpmi_fairseq.checkpoints.dictionaries import MARKERS, is_filler
+from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.core.errors import CpmiError
 
 _MOST_ABSENT_SHARE = 0.05
@@ -29,7 +29,9 @@ _LAYER_PARTS = {
 }
 
 
-def convert(source: str, config: Any, vocabulary: Vocabulary) -> Converted:
+def convert(
+    source: str, config: Any, vocabulary: Vocabulary, revision: str | None = None
+) -> Converted:
     refuse_unsupported(
         source,
         {
@@ -42,8 +44,8 @@ def convert(source: str, config: Any, vocabulary: Vocabulary) -> Converted:
             "embeddings that are not tied": not config.tie_word_embeddings,
         },
     )
-    rows = _rows_by_symbol(source, vocabulary)
-    stock = hub.load_model(source, GPT2LMHeadModel).transformer.state_dict()
+    rows = _rows_by_symbol(source, vocabulary, revision)
+    stock = hub.load_model(source, GPT2LMHeadModel, revision=revision).transformer.state_dict()
     # An absent symbol gets the mean row, which is harmless even to tools that do not mask it.
     table = torch.cat([stock["wte.weight"], stock["wte.weight"].mean(dim=0, keepdim=True)])
     embeddings = table[[-1 if row is None else row for row in rows]]
@@ -59,14 +61,19 @@ def convert(source: str, config: Any, vocabulary: Vocabulary) -> Converted:
     for layer in range(config.n_layer):
         weights.update(_layer_weights(stock, layer))
     absent = [symbol for symbol, row in zip(vocabulary.symbols, rows, strict=True) if row is None]
-    card = ModelCard(origin=source, tokenizer="gpt2", absent_symbols=absent)
+    card = ModelCard(
+        origin=source,
+        tokenizer="gpt2",
+        absent_symbols=absent,
+        revision=hub.commit_of(source, revision),
+    )
     task = {"_name": "language_modeling", "data": "", "tokens_per_sample": config.n_positions}
     return Converted(weights, _architecture(config), task, vocabulary, card)
 
 
-def _rows_by_symbol(source: str, vocabulary: Vocabulary) -> list[int | None]:
+def _rows_by_symbol(source: str, vocabulary: Vocabulary, revision: str | None) -> list[int | None]:
     """GPT-2's row for each symbol. Its end of text becomes </s>, and nothing else."""
-    ids, _ = hub.load_bpe(source)
+    ids, _ = hub.load_bpe(source, revision)
     if END_OF_TEXT not in ids:
         raise CpmiError(f"{source}: its vocabulary has no {END_OF_TEXT}")
     ids["</s>"] = ids.pop(END_OF_TEXT)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tokenizers.pre_tokenizers import ByteLevel
 
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE
-from cpmi_fairseq.checkpoints.dictionaries import MARKERS, is_filler
+from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.core.files import read_text
 from cpmi_fairseq.core.formats import parse_json
 

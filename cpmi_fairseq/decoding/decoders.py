@@ -1,0 +1,106 @@
+"""From loaded models and settings to a generator or a scorer. Every door comes through here."""
+
+import math
+from functools import cache, partial, reduce
+from pathlib import Path
+from typing import Any
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.settings import (
+    AUTO,
+    DEFAULT_LM,
+    PENALTY,
+    PRIOR,
+    RISK,
+    SELF,
+    SOURCE,
+    Settings,
+)
+from cpmi_fairseq.decoding.generator import CpmiGenerator
+from cpmi_fairseq.decoding.loading import Origin, Runtime, load_lm
+from cpmi_fairseq.decoding.models import Models
+from cpmi_fairseq.decoding.review import Reviewer
+from cpmi_fairseq.decoding.scorer import CpmiScorer
+from cpmi_fairseq.detection.risk import load_risk
+from cpmi_fairseq.rule.objective import Objective
+from cpmi_fairseq.rule.priors import LanguageModelPrior
+
+
+class Decoders:
+    """`models` has no prior. The language model loads when settings first need it."""
+
+    lm: LanguageModelPrior | None = None
+    # Stands in where a fairseq language model's own dictionary cannot be found.
+    lm_dictionary: Path | None = None
+
+    def __init__(self, models: Models, origin: Origin, runtime: Runtime, lm: str | None) -> None:
+        self.models = models
+        self.runtime = runtime
+        # A risk model picks its own precision, as under `cpmi detect`, and `risk_by` names it.
+        self.load_risk = cache(partial(load_risk, precision=None, device=models.device))
+        self._origin = origin
+        self._lm_was_named = lm != AUTO
+        self._lm_name = lm if lm != AUTO else DEFAULT_LM if models.vocabulary.is_gpt2 else SELF
+        self._lm_origin: Origin | None = None
+
+    def settings(self, *changes: dict[str, Any], start: Settings | None = None) -> Settings:
+        """`start`, by default the model's own settings, with each of `changes` in turn."""
+        start = start or Settings().updated(self.models.card.settings)
+        settings = reduce(Settings.updated, changes, start)
+        return settings.updated({"prior": SELF}) if self._lm_name == SELF else settings
+
+    def describe(self, settings: Settings, scoring: bool = False) -> dict[str, Any]:
+        """All that decides a result, as records store it."""
+        models = self._with_rule(settings, scoring)
+        description = {"command": "score" if scoring else "summarize"}
+        description |= self._origin.to_json("model")
+        if isinstance(models.prior, LanguageModelPrior) and self._lm_origin:
+            description |= self._lm_origin.to_json("lm")
+        values = settings.to_json(PRIOR, PENALTY, RISK, SOURCE) if scoring else settings.to_json()
+        if not scoring and settings.max_len > models.max_summary_tokens:
+            values |= {"max_len": models.max_summary_tokens, "max_len_asked": settings.max_len}
+        return {**description, "precision": self.runtime.precision, **values}
+
+    def generator(self, settings: Settings, **options: Any) -> CpmiGenerator:
+        """`options` are those of CpmiGenerator, and of fairseq's SequenceGenerator."""
+        objective = Objective.of(settings, options.get("temperature", 1.0))
+        retry = self.generator(settings.second_try, **options) if settings.retry_penalty else None
+        options = {"review": self.reviewer(settings), "retry": retry, **options}
+        return CpmiGenerator(self._with_rule(settings), objective, **options)
+
+    def text_generator(self, settings: Settings, **options: Any) -> CpmiGenerator:
+        """The generator whose search also follows `settings`, and that writes only text."""
+        return self.generator(
+            settings,
+            text_only=True,
+            beam_size=settings.beam,
+            min_len=settings.min_len,
+            flexible_min_len=settings.flexible_min_len,
+            max_len_b=settings.max_len,
+            len_penalty=settings.length_penalty,
+            no_repeat_ngram_size=settings.no_repeat_ngram_size,
+            **options,
+        )
+
+    def scorer(self, settings: Settings, temperature: float = 1.0) -> CpmiScorer:
+        models = self._with_rule(settings, scoring=True)
+        return CpmiScorer(models, Objective.of(settings, temperature), self.reviewer(settings))
+
+    def reviewer(self, settings: Settings) -> Reviewer:
+        name = settings.risk_model
+        # The word look-up is no verdict, so it never decides what is marked for review.
+        if name == "lookup" and settings.review_above < math.inf:
+            name = "entailment"
+        return Reviewer(self.load_risk(name), self.models.vocabulary, settings)
+
+    def _with_rule(self, settings: Settings, scoring: bool = False) -> Models:
+        # A scorer also reports a prior that has no weight, if the user named one.
+        is_named = settings.prior == SELF or (self._lm_was_named and self._lm_name is not None)
+        with_prior = settings.uses_prior or (scoring and is_named)
+        if with_prior and settings.prior != SELF and self.lm is None:
+            if self._lm_name is None:
+                raise CpmiError("lambda is above 0, which needs a language model")
+            self.lm, self._lm_origin = load_lm(
+                self._lm_name, self.models, self._origin, self.runtime, self.lm_dictionary
+            )
+        return self.models.with_rule(settings, self.lm, with_prior)

@@ -1,0 +1,42 @@
+"""Decoding any number of documents, a batch at a time and in order."""
+
+from collections.abc import Iterable, Iterator
+
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.decoding.generator import CpmiGenerator
+from cpmi_fairseq.decoding.requests import Request
+from cpmi_fairseq.decoding.samples import record_of
+from cpmi_fairseq.engine.batching import batches, memory_budget, most_documents
+
+
+def plain_records(
+    generator: CpmiGenerator, texts: Iterable[str], batch_size: int | None
+) -> Iterator[Record]:
+    """The best summary of each text. An empty text gets an empty one."""
+    models = generator.models
+    requests = (generator.request(models.source_format.wrap(text)) for text in texts)
+    for batch in request_batches(generator, requests, batch_size):
+        filled = [request for request in batch if has_text(request)]
+        written = iter(generator.write(filled) if filled else [])
+        for request in batch:
+            if has_text(request):
+                yield record_of(next(written)[0], models.vocabulary)
+            else:
+                yield Record("", "", risk=0.0)
+
+
+def request_batches(
+    generator: CpmiGenerator, requests: Iterable[Request], size: int | None
+) -> Iterator[list[Request]]:
+    """Batches of `size`, or by default of what fits the device's memory budget."""
+    models, beam = generator.models, generator.beam_size
+    return batches(
+        requests,
+        lambda request: models.bytes_needed(len(request.source.tokens), beam, request.max_len),
+        memory_budget(models.device) if size is None else float("inf"),
+        size or most_documents(models.device, beam),
+    )
+
+
+def has_text(request: Request) -> bool:
+    return request.source.length > 0 and not request.source.text.isspace()

@@ -1,0 +1,132 @@
+"""Small random models in the shape of each family, saved as the released ones are."""
+
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+
+from tests.tiny_models import sentences
+
+SPECIAL = ["<pad>", "</s>", "<unk>", "<s>", "<|user|>", "<|end|>", "en_XX"]
+PAD, EOS, _, BOS, _, END, LANGUAGE = range(len(SPECIAL))
+CHAT = "<s>{% for m in messages %}<|user|>{{ m.content }}<|end|>\n{% endfor %}<|user|>bot\n"
+
+_BART_LIKE = {"d_model": 32, "encoder_layers": 2, "decoder_layers": 2, "init_std": 0.3}
+_BART_LIKE |= {"encoder_attention_heads": 4, "decoder_attention_heads": 4}
+_BART_LIKE |= {"encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "forced_eos_token_id": None}
+_T5 = {"d_model": 32, "d_kv": 6, "d_ff": 48, "num_layers": 2, "num_heads": 4}
+_T5 |= {"decoder_start_token_id": PAD, "relative_attention_max_distance": 20}
+_CAUSAL = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "head_dim": 8}
+_CAUSAL |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
+_CAUSAL |= {"max_position_embeddings": 400}
+# name: (model type, config, whether it chats, generation config)
+FAMILIES = {
+    "t5": ("t5", _T5, False, {}),
+    "flan": ("t5", {**_T5, "feed_forward_proj": "gated-gelu"}, False, {}),
+    "pegasus": ("pegasus", {**_BART_LIKE, "decoder_start_token_id": PAD}, False, {}),
+    "mbart": (
+        "mbart",
+        _BART_LIKE,
+        False,
+        {"decoder_start_token_id": EOS, "forced_bos_token_id": LANGUAGE},
+    ),
+    "led": ("led", {**_BART_LIKE, "attention_window": 8, "decoder_start_token_id": EOS}, False, {}),
+    "llama": ("llama", _CAUSAL, True, {"eos_token_id": [END, EOS]}),
+    "qwen2": ("qwen2", _CAUSAL, True, {"eos_token_id": [END, EOS]}),
+    "qwen3": ("qwen3", _CAUSAL, False, {}),
+    "gemma": ("gemma2", {**_CAUSAL, "sliding_window": 16}, True, {"eos_token_id": [EOS, END]}),
+    "mamba": (
+        "mamba",
+        {"hidden_size": 24, "num_hidden_layers": 1, "initializer_range": 0.5},
+        False,
+        {},
+    ),
+    "gpt2": (
+        "gpt2",
+        {"n_embd": 24, "n_layer": 2, "n_head": 3, "initializer_range": 0.3},
+        False,
+        {},
+    ),
+}
+
+
+def _tokenizer(is_causal, chats, size):
+    backend = Tokenizer(models.BPE())
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(
+        vocab_size=size, special_tokens=SPECIAL, initial_alphabet=alphabet, show_progress=False
+    )
+    backend.train_from_iterator(sentences(200), trainer)
+    if not is_causal:
+        backend.post_processor = processors.TemplateProcessing("$A </s>", None, [("</s>", EOS)])
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        pad_token="<pad>",
+        eos_token="</s>",
+        bos_token="<s>",
+        chat_template=CHAT if chats else None,
+        padding_side="left" if is_causal else "right",
+    )
+
+
+def save_family(folder, name, seed=0, vocabulary=360, **generation):
+    kind, shape, chats, own = FAMILIES[name]
+    ids = {"pad_token_id": PAD, "eos_token_id": EOS, "bos_token_id": BOS}
+    # As in real models, a few rows have no token.
+    config = transformers.AutoConfig.for_model(kind, vocab_size=vocabulary + 4, **ids, **shape)
+    is_causal = not config.is_encoder_decoder
+    auto = transformers.AutoModelForCausalLM if is_causal else transformers.AutoModelForSeq2SeqLM
+    torch.manual_seed(seed)
+    model = auto.from_config(config).eval()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.add_(0.1 * torch.randn_like(parameter))
+    model.generation_config.update(**own, **generation)
+    model.save_pretrained(folder)
+    _tokenizer(is_causal, chats, vocabulary).save_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    return SimpleNamespace(folder=folder, model=model, tokenizer=tokenizer, is_causal=is_causal)
+
+
+@pytest.fixture(scope="session")
+def family(tmp_path_factory):
+    return cache(lambda name, **more: save_family(tmp_path_factory.mktemp(name), name, **more))
+
+
+def inputs_of(saved, prompt, documents):
+    """What a user of transformers would pass to the model."""
+    texts = [prompt.replace("{document}", document) for document in documents]
+    if not saved.tokenizer.chat_template:
+        return saved.tokenizer(texts, return_tensors="pt", padding=True)
+    chats = [[{"role": "user", "content": text}] for text in texts]
+    options = {"add_generation_prompt": True, "return_tensors": "pt", "padding": True}
+    return saved.tokenizer.apply_chat_template(chats, **options)
+
+
+@torch.no_grad()
+def uncached_logprobs(saved, prompt, document, tokens):
+    """[len(tokens), vocabulary]: log p before each of a summary's tokens, from one whole pass."""
+    source, generation = (
+        inputs_of(saved, prompt, [document]).input_ids,
+        saved.model.generation_config,
+    )
+    if saved.is_causal:
+        logits = saved.model(torch.cat([source, torch.tensor([tokens[:-1]]).long()], dim=1)).logits
+    else:
+        forced = [generation.forced_bos_token_id] if generation.forced_bos_token_id else []
+        prefix = torch.tensor([[generation.decoder_start_token_id, *forced, *tokens[:-1]]])
+        logits = saved.model(source, decoder_input_ids=prefix).logits
+    return logits[0, -len(tokens) :].log_softmax(dim=1)
+
+
+def mute_tokens(saved):
+    """The ids that are never text, for transformers to suppress as the command does."""
+    ends = saved.model.generation_config.eos_token_id
+    ends = ends if isinstance(ends, list) else [ends]
+    rows = range(len(saved.tokenizer), saved.model.config.vocab_size)
+    return [token for token in (*saved.tokenizer.added_tokens_decoder, *rows) if token not in ends]
