@@ -6,10 +6,12 @@ from pathlib import Path
 from tabulate import tabulate
 
 from cpmi_fairseq import Summarizer
+from cpmi_fairseq.files.documents import DocumentFile
+from cpmi_fairseq.files.layouts import layout_of
 
 
 def main(path: Path) -> None:
-    article = path.read_text(encoding="utf-8")
+    article = next(iter(DocumentFile(path, layout_of(path) or "text")))
     summarizer = Summarizer.load("facebook/bart-large-cnn", lm="openai-community/gpt2")
     (beam,) = summarizer.summarize([article], lambda_=0)
     (cpmi,) = summarizer.summarize([article])

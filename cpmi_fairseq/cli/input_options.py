@@ -4,11 +4,13 @@ import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tqdm import tqdm
+
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.workers import Worker
 from cpmi_fairseq.files.columns import FLAG_OF, Columns, either
 from cpmi_fairseq.files.documents import DocumentFile, open_documents
-from cpmi_fairseq.files.layouts import LAYOUTS
+from cpmi_fairseq.files.layouts import LAYOUTS, layout_of
 
 _MOST_NAMED = 5
 
@@ -30,6 +32,11 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         help="read one document a line",
     )
     add_column_options(group)
+    group.add_argument(
+        "--skip-unreadable",
+        action="store_true",
+        help="in a folder, list and leave out scans and locked, damaged or too long files",
+    )
 
 
 def add_column_options(parser: "argparse._ActionsContainer") -> None:
@@ -37,10 +44,11 @@ def add_column_options(parser: "argparse._ActionsContainer") -> None:
         usual = either(Columns().names(role))
         purpose = f"the column with each {role} (default: {usual})"
         parser.add_argument(flag, dest=f"{role}_column", metavar="NAME", help=purpose)
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet to read, of an .xlsx file")
 
 
 def chosen_columns(args: argparse.Namespace) -> Columns:
-    return Columns(*(getattr(args, f"{role}_column", None) for role in FLAG_OF))
+    return Columns(**{role: getattr(args, f"{role}_column") for role in FLAG_OF}, sheet=args.sheet)
 
 
 def columns_of_results(args: argparse.Namespace) -> Columns:
@@ -50,18 +58,29 @@ def columns_of_results(args: argparse.Namespace) -> Columns:
 
 @contextmanager
 def open_input(args: argparse.Namespace, stdin_layout: str = "text") -> Iterator[DocumentFile]:
-    """The documents that `args.input` names. Says which files of a folder it leaves out."""
-    layout = getattr(args, "input_format", None) or (stdin_layout if args.input == "-" else None)
-    with open_documents(args.input, layout, chosen_columns(args)) as documents:
-        if documents.path.is_dir() and Worker.from_environment().leads:
-            _report_skipped(documents)
+    """The documents that `args.input` names. Says which files or pages it leaves out."""
+    layout = args.input_format or (stdin_layout if args.input == "-" else None)
+    with open_documents(
+        args.input, layout, chosen_columns(args), args.skip_unreadable
+    ) as documents:
+        is_pdf = (documents.layout or layout_of(documents.path)) == "pdf"
+        if (documents.path.is_dir() or is_pdf) and Worker.from_environment().leads:
+            _report_left_out(documents)
         yield documents
 
 
-def _report_skipped(folder: DocumentFile) -> None:
-    for _ in folder:
+def _report_left_out(documents: DocumentFile) -> None:
+    for _ in tqdm(documents, "reading", unit="file", leave=False, disable=None, delay=1):
         pass
-    names = [f"{path.relative_to(folder.path)} ({why})" for path, why in folder.skipped.items()]
+    for warning in documents.warnings:
+        tell(f"warning: {warning}")
+    for cause in documents.unreadable.values():
+        tell(f"left out {cause}")
+    if documents.unreadable:
+        tell(f"unreadable files left out of {documents.name}: {len(documents.unreadable):,}")
+    names = [
+        f"{path.relative_to(documents.path)} ({why})" for path, why in documents.skipped.items()
+    ]
     if names:
         more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-        tell(f"skipped {len(names):,} in {folder.name}: {', '.join(names[:_MOST_NAMED])}{more}")
+        tell(f"skipped {len(names):,} in {documents.name}: {', '.join(names[:_MOST_NAMED])}{more}")

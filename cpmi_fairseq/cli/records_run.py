@@ -97,6 +97,4 @@ class RecordsRun(Job[Record]):
         row = {name: getattr(record, name) for name in names}
         if self.needs_summary:
             row |= {"logprob": sum(record.logprob), "score": sum(record.score)}
-        else:
-            row |= {"reference": document.summary}
         return {**row, "document": document.text}

@@ -27,8 +27,8 @@ Numbered = Iterable[tuple[int, Document]]
 
 _PAIRS = "a table (.jsonl, .csv, ...) with a document and a summary a row, a result file"
 _DOCUMENTS = (
-    "a table (.jsonl, .csv, ...), one document (.txt, .md), a folder (a file each), "
-    ".source (a line each)"
+    "one document (.txt, .pdf, .docx, .html), a folder of them, "
+    "a table (.jsonl, .json, .csv, .xlsx, .parquet), .source (a document a line)"
 )
 
 

@@ -17,10 +17,9 @@ SPLIT_NAMES = {
     "valid": ("valid", "validation", "val", "dev"),
     "test": ("test",),
 }
-# Hugging Face's `to_json` writes JSON Lines, and people name the result .json.
 _TABLE_LAYOUTS = {
     suffix + packed: layout
-    for suffix, layout in {**LAYOUT_OF_SUFFIX, ".json": "jsonl"}.items()
+    for suffix, layout in LAYOUT_OF_SUFFIX.items()
     for packed in ("", ".gz")
     if layout in TABLE_LAYOUTS
 }

@@ -25,10 +25,11 @@ class Columns:
     document: str | None = None
     summary: str | None = None
     id: str | None = None
+    sheet: str | None = None
 
     def names(self, role: str) -> tuple[str, ...]:
         """The names under which to look for `role`: "document", "summary" or "id"."""
-        chosen = {each: column_name(name) for each, name in vars(self).items() if name is not None}
+        chosen = {each: column_name(name) for each in _USUAL if (name := getattr(self, each))}
         if role in chosen:
             return (chosen[role],)
         return tuple(name for name in _USUAL[role] if name not in chosen.values())
@@ -36,7 +37,7 @@ class Columns:
     def value(self, role: str, row: Mapping[str, Any], place: str, required: bool = False) -> Any:
         """The row's value for `role`, or None. Refuses to choose between two columns."""
         names = self.names(role)
-        if (required or getattr(self, role) is not None) and not row.keys() & set(names):
+        if (required or getattr(self, role)) and not row.keys() & set(names):
             raise no_column(place, names, row, FLAG_OF[role])
         filled = [name for name in names if row.get(name) is not None]
         if len(filled) > 1:

@@ -11,12 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, Document, check_text, too_long
+from cpmi_fairseq.core.records import Document, check_text
 from cpmi_fairseq.files.columns import DOCUMENT_COLUMNS, SUMMARY_COLUMNS, Columns
 from cpmi_fairseq.files.folders import files_in, name_as_text
-from cpmi_fairseq.files.layouts import LAYOUT_OF_SUFFIX, LAYOUTS, TABLE_LAYOUTS, layout_of
+from cpmi_fairseq.files.layouts import (
+    LAYOUT_OF_SUFFIX,
+    LAYOUTS,
+    TABLE_LAYOUTS,
+    WHOLE_FILE_LAYOUTS,
+    layout_of,
+    refuse_other_formats,
+)
+from cpmi_fairseq.files.libraries import MissingExtraError
 from cpmi_fairseq.files.lines import read_lines
 from cpmi_fairseq.files.rows import read_rows
+from cpmi_fairseq.files.spreadsheet import CUT_MARK
+from cpmi_fairseq.files.whole_files import WholeFiles
 
 __all__ = ["DOCUMENT_COLUMNS", "LAYOUTS", "SUMMARY_COLUMNS", "DocumentFile", "open_documents"]
 
@@ -25,26 +35,36 @@ __all__ = ["DOCUMENT_COLUMNS", "LAYOUTS", "SUMMARY_COLUMNS", "DocumentFile", "op
 class DocumentFile:
     """The documents at `path`. Each iteration streams them from disk again.
 
-    Reading a folder fills `skipped` with the files that are not documents, and why.
+    Reading a folder fills `skipped` with the files that are not documents, and why. With
+    `skip_unreadable`, a folder's faulty files go into `unreadable`, with their errors.
     """
 
     path: Path
     layout: str | None = None
     shown_as: str | None = None
     columns: Columns = field(default_factory=Columns)
+    skip_unreadable: bool = False
     skipped: dict[Path, str] = field(default_factory=dict, init=False, compare=False)
+    unreadable: dict[Path, str] = field(default_factory=dict, init=False, compare=False)
+    _whole_files: WholeFiles = field(default_factory=WholeFiles, init=False, compare=False)
 
     @property
     def name(self) -> str:
         return self.shown_as or str(self.path)
 
+    @property
+    def warnings(self) -> list[str]:
+        """About the files read so far of which only a part could be read."""
+        return self._whole_files.warnings
+
     def __iter__(self) -> Iterator[Document]:
-        layout = self.layout or layout_of(self.path)
+        layout = self.layout or (None if self.path.is_dir() else layout_of(self.path))
         if layout not in TABLE_LAYOUTS and self.columns != Columns():
             raise CpmiError(f"{self.name}: is not read as a table, so it has no column to choose")
         if self.path.is_dir():
             return self._read_folder()
         if layout is None:
+            refuse_other_formats(self.path)
             raise CpmiError(
                 f"{self.name}: cannot tell its layout from its name; "
                 f"use one of {', '.join(LAYOUT_OF_SUFFIX)}, or --input-format"
@@ -53,22 +73,40 @@ class DocumentFile:
             return self._read_table(layout)
         if layout == "lines":
             return self._read_one_per_line()
-        name = name_as_text(Path(self.name).name)
-        return iter([Document(name, _whole_text(self.path, self.name))])
+        text = clean_text(self._whole_files.text(self.path, self.name, layout), self.name)
+        return iter([Document(name_as_text(Path(self.name).name), text)])
 
     def _read_folder(self) -> Iterator[Document]:
         for path in files_in(self.path, self.skipped):
-            name = name_as_text(path.relative_to(self.path).as_posix())
-            layout = self.layout or layout_of(path) or "text"
-            if layout == "text":
-                yield Document(name, _whole_text(path, path))
-            elif self.layout is None:
-                raise CpmiError(
-                    f"{path}: holds many documents, but a folder is one document a file"
-                )
-            else:
-                for document in DocumentFile(path, layout, columns=self.columns):
-                    yield dataclasses.replace(document, id=f"{name}:{document.id}")
+            if path in self.unreadable:
+                continue
+            try:
+                documents = self._read_in_folder(path)
+                # A file is skipped whole or not at all.
+                yield from list(documents) if self.skip_unreadable else documents
+            except MissingExtraError:
+                raise
+            except (CpmiError, PermissionError) as error:
+                cause = f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error)
+                if not self.skip_unreadable:
+                    raise CpmiError(f"{cause} (--skip-unreadable leaves such files out)") from None
+                self.unreadable[path] = cause
+
+    def _read_in_folder(self, path: Path) -> Iterator[Document]:
+        name = name_as_text(path.relative_to(self.path).as_posix())
+        if self.layout is None:
+            refuse_other_formats(path)
+        layout = self.layout or layout_of(path) or "text"
+        if layout in WHOLE_FILE_LAYOUTS:
+            yield Document(name, clean_text(self._whole_files.text(path, path, layout), path))
+        elif self.layout is None:
+            raise CpmiError(
+                f"{path}: holds many documents, but a folder is one document a file "
+                "unless --input-format says otherwise"
+            )
+        else:
+            for document in DocumentFile(path, layout, columns=self.columns):
+                yield dataclasses.replace(document, id=f"{name}:{document.id}")
 
     def _read_table(self, layout: str) -> Iterator[Document]:
         rows = read_rows(self.path, self.name, layout, self.columns, "document")
@@ -95,14 +133,17 @@ class DocumentFile:
 
 @contextmanager
 def open_documents(
-    source: str | Path, layout: str | None = None, columns: Columns | None = None
+    source: str | Path,
+    layout: str | None = None,
+    columns: Columns | None = None,
+    skip_unreadable: bool = False,
 ) -> Iterator[DocumentFile]:
     """`source` as documents that can be read more than once; `-` is standard input."""
     path, from_stdin, columns = Path(source), str(source) == "-", columns or Columns()
     if not from_stdin and not path.exists():
         raise CpmiError(f"{source}: no such file or folder")
     if not from_stdin and (path.is_file() or path.is_dir()):
-        yield DocumentFile(path, layout, columns=columns)
+        yield DocumentFile(path, layout, None, columns, skip_unreadable)
         return
     with ExitStack() as stack:
         pipe = sys.stdin.buffer if from_stdin else stack.enter_context(path.open("rb"))
@@ -118,6 +159,8 @@ def clean_text(value: object, place: object) -> str:
     text = check_text(value, place)
     if "\0" in text:
         raise CpmiError(f"{place}: holds NUL bytes, so it is not UTF-8 text")
+    if text.endswith(CUT_MARK):
+        raise CpmiError(f"{place}: a text was cut to fit the table; read the .jsonl file beside it")
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
@@ -131,13 +174,3 @@ def id_of(row: Mapping[str, Any], columns: Columns, index: int, place: str) -> s
     """The row's own id, or else its place in the table, from 0."""
     given = columns.value("id", row, place)
     return ("" if given is None else clean_text(str(given), place)) or str(index)
-
-
-def _whole_text(path: Path, name: object) -> str:
-    lines, size = [], 0
-    for line in read_lines(path, name):
-        lines.append(line)
-        size += len(line)
-        if size > MAX_DOCUMENT_CHARACTERS:
-            raise too_long(name)
-    return clean_text("".join(lines), name)

@@ -41,6 +41,11 @@ def _reason_to_skip(path: Path) -> str | None:
     if not (path.is_file() or path.is_dir()):
         return "a broken link" if path.is_symlink() else "not a regular file"
     name = path.name.lower()
+    if name.endswith("_files") and any(
+        path.with_name(path.name[: -len("_files")] + suffix).is_file()
+        for suffix in (".html", ".htm")
+    ):
+        return "the pictures and scripts of a saved page"
     if path.suffix.lower() in _MEDIA or any(fnmatchcase(name, each) for each in _LEFTOVERS):
         return "not a document"
     return None

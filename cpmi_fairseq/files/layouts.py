@@ -2,17 +2,34 @@
 
 from pathlib import PurePath
 
-TABLE_LAYOUTS = ("jsonl", "csv", "tsv", "unquoted-tsv")
-LAYOUTS = (*TABLE_LAYOUTS, "lines", "text")
+from cpmi_fairseq.core.errors import CpmiError
+
+TABLE_LAYOUTS = ("jsonl", "json", "csv", "tsv", "unquoted-tsv", "xlsx", "parquet")
+WHOLE_FILE_LAYOUTS = ("text", "pdf", "docx", "html")
+LAYOUTS = (*TABLE_LAYOUTS, "lines", *WHOLE_FILE_LAYOUTS)
 
 LAYOUT_OF_SUFFIX = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
+    ".json": "json",
     ".csv": "csv",
     ".tsv": "tsv",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
     ".source": "lines",
     ".txt": "text",
     ".md": "text",
+    ".pdf": "pdf",
+    ".docx": "docx",
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
+}
+_ADVICE_ON_SUFFIX = {
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages", ".epub"), "save it as .docx or .pdf"),
+    **dict.fromkeys((".ppt", ".pptx", ".odp", ".mht", ".mhtml"), "save it as .pdf"),
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "save it as .xlsx or .csv"),
+    **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz", ".zst"), "unpack it"),
 }
 
 
@@ -23,3 +40,9 @@ def suffix_of(path: PurePath) -> str:
 
 def layout_of(path: PurePath) -> str | None:
     return LAYOUT_OF_SUFFIX.get(suffix_of(path))
+
+
+def refuse_other_formats(path: PurePath) -> None:
+    """Say what to do with a file of a well-known format that is not read."""
+    if advice := _ADVICE_ON_SUFFIX.get(suffix_of(path)):
+        raise CpmiError(f"{path}: {suffix_of(path)} files are not read; {advice}")

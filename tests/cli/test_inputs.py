@@ -123,7 +123,7 @@ def test_extreme_settings_still_give_text(summarize, write_jsonl):
         ("a.csv", b"id,body\n1,a\n", "column named document"),
         ("a.csv", b"id,text\n1,a, b\n", "a.csv, line 2: 3 cells"),
         ("a.csv", b"id,text\n", "no documents"),
-        ("a.pdf", b"a", "cannot tell its layout"),
+        ("a.xyz", b"a", "cannot tell its layout"),
         pytest.param("a.txt", b"a " * 500_002, "limit of 1,000,000", id="too long"),
     ],
 )

@@ -1,0 +1,58 @@
+"""The text of a PDF, from the lines that PDFium finds on its pages."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
+from cpmi_fairseq.files.libraries import library, reading_as
+from cpmi_fairseq.files.packed import open_bytes
+from cpmi_fairseq.files.page_margins import without_margins
+from cpmi_fairseq.files.pdf_lines import Line, lines_of
+from cpmi_fairseq.files.unwrapping import unwrap
+
+MAX_PAGES = 5_000
+
+
+def read_pdf(path: Path, name: object, warn: Callable[[str], None]) -> str:
+    pdfium = library("pypdfium2", name)
+    lines: list[Line] = []
+    scanned, characters = [], 0
+    with (
+        reading_as("a PDF", name),
+        open_bytes(path, name) as file,
+        closing(_open(pdfium, file, name)) as pdf,
+    ):
+        pages = len(pdf)
+        if pages > MAX_PAGES:
+            raise CpmiError(f"{name}: over the limit of {MAX_PAGES:,} pages")
+        for number in range(pages):
+            with closing(pdf[number]) as page:
+                text_page = page.get_textpage()
+                characters += text_page.count_chars()
+                # The margin is for line ends, headers and footers, which do not count.
+                if characters > 1.2 * MAX_DOCUMENT_CHARACTERS:
+                    raise too_long(name)
+                found = list(lines_of(page, text_page, number))
+                lines += found
+                if not found and any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
+                    scanned.append(number + 1)
+    if scanned and not lines:
+        raise CpmiError(f"{name}: is a scan, with pictures but no text; run OCR on it first")
+    if scanned:
+        warn(
+            f"{name}: {len(scanned):,} of its {pages:,} pages are pictures with no text "
+            f"(first: page {scanned[0]}), and were not read"
+        )
+    return unwrap(without_margins(lines))
+
+
+def _open(pdfium: Any, file: Any, name: object) -> Any:
+    try:
+        return pdfium.PdfDocument(file)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise CpmiError(f"{name}: is locked with a password; save a copy without it") from None
+        raise
