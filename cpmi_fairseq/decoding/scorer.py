@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
@@ -11,9 +11,11 @@ from cpmi_fairseq.checkpoints.legibility import legibility_warnings
 from cpmi_fairseq.checkpoints.source_format import Source
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, unpadded
 from cpmi_fairseq.rule.objective import Objective
+
+if TYPE_CHECKING:
+    from cpmi_fairseq.decoding.review import Reviewer
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def source_of(models: Models, tokens: Tensor, text: str | None = None) -> Source
 class CpmiScorer:
     """Stands in for fairseq's SequenceScorer, and adds to a hypothesis what the generator does."""
 
-    def __init__(self, models: Models, objective: Objective, review: Reviewer | None = None):
+    def __init__(self, models: Models, objective: Objective, review: "Reviewer | None" = None):
         self.models = models
         self._review = review
         self._objective = objective
