@@ -1,5 +1,6 @@
 """Keeps what the entailment model read on disk, so that fitting and scoring again are quick."""
 
+import argparse
 import hashlib
 import json
 from collections.abc import Sequence
@@ -10,8 +11,15 @@ import numpy as np
 import transformers
 
 from cpmi_fairseq.checkpoints import hub
+from cpmi_fairseq.checkpoints.cache import cache_root
+from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.detection.reading import Reader, Reading
 from cpmi_fairseq.engine.devices import pick_device
+
+
+def add_cache_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--precision", choices=PRECISIONS, default="int8")
+    parser.add_argument("--cache", type=Path, default=cache_root() / "detector-readings")
 
 
 class CachedReader:

@@ -1,45 +1,39 @@
-"""The detector's CPU time against that of summarizing the same articles with the default pair."""
+"""Each tier's CPU time against that of `xsum`, taking turns on the same summaries."""
 
 import argparse
-import itertools
+import random
 import time
+from collections import Counter
 from pathlib import Path
 
-from cpmi_fairseq import Document, Summarizer
-from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.detection import load_detector
+from cpmi_fairseq import Detector
 from cpmi_fairseq.files.documents import DocumentFile
 
-WARM_UP = Document("warm-up", "The council met on Monday.", "The council met.")
+RUNS = (("xsum", "fp32"), ("xsum", "bf16"), ("accurate", "int8"), ("fast", "int8"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("input", type=Path)
-    parser.add_argument("--articles", type=int, default=4)
-    parser.add_argument("--precision", choices=PRECISIONS, default="fp32")
+    parser.add_argument("input", type=Path, help="documents with their summaries")
+    parser.add_argument("--summaries", type=int, default=8)
     args = parser.parse_args()
-    articles = list(itertools.islice(DocumentFile(args.input), args.articles))
-
-    summarizer = Summarizer.load(precision=args.precision, device="cpu")
-    summarizer.summarize([WARM_UP], max_len=5)
-    started = time.process_time()
-    records = summarizer.summarize(articles)
-    summarizing = (time.process_time() - started) / len(articles)
-    del summarizer
-
-    detector = load_detector(precision=args.precision, device="cpu")
-    list(detector.detect([WARM_UP]))
-    pairs = [Document(a.id, a.text, r.summary) for a, r in zip(articles, records, strict=True)]
-    started = time.process_time()
-    flags = [flag for found in detector.detect(pairs) for flag in found.flagged]
-    detecting = (time.process_time() - started) / len(articles)
-
-    print(f"{args.precision}, CPU seconds an article, over {len(articles)}:")
-    print(
-        f"summarize {summarizing:.2f}, detect {detecting:.2f}, ratio {detecting / summarizing:.2f}"
-    )
-    print(f"{sum(flags)} of {len(flags)} words flagged")
+    # One summary of each document, so that nothing prepared is used twice.
+    distinct = list({each.text: each for each in DocumentFile(args.input)}.values())
+    detectors = {run: Detector.load(run[0], precision=run[1], device="cpu") for run in RUNS}
+    for detector in detectors.values():
+        detector.check("The council met on Monday.", "The council met.")
+    seconds: Counter[tuple[str, str]] = Counter()
+    sentences = 0
+    for pair in random.Random(0).sample(distinct, args.summaries):
+        for run, detector in detectors.items():
+            started = time.process_time()
+            verdict = detector.check(pair.text, pair.summary)
+            seconds[run] += time.process_time() - started
+        sentences += len(verdict.sentences)
+    print(f"{sentences} sentences\n| Detector | Seconds a sentence | To xsum in fp32 | In bf16 |")
+    for run, spent in seconds.items():
+        cells = (spent / sentences, spent / seconds[RUNS[0]], spent / seconds[RUNS[1]])
+        print(f"| {', '.join(run)} | {' | '.join(f'{cell:.2f}' for cell in cells)} |")
 
 
 if __name__ == "__main__":

@@ -1,122 +1,106 @@
-"""Score the default detector against the human labels of the articles with an odd id."""
+"""Score a detector against people's labels in the test files."""
 
-import dataclasses
-import re
-from collections import Counter
-from collections.abc import Callable
+import argparse
+import random
+from pathlib import Path
 
-import detector_data as data
+import detector_figures as figures
+import detector_sets
 import numpy as np
-from detector_swaps import swapped
+from detector_cache import CachedReader, add_cache_options
+from detector_sets import Summary
+from sklearn.metrics import roc_auc_score
+from tqdm import tqdm
 
-from cpmi_fairseq.detection.fitting import mcc
-from cpmi_fairseq.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
-from cpmi_fairseq.text.names import names, unsupported_names
+from cpmi_fairseq.detection import Detector, Verdict
+from cpmi_fairseq.detection.probe import TIERS, Probe
+from cpmi_fairseq.detection.probe_scorer import ProbeScorer
+from cpmi_fairseq.text.segments import WORD, claims
 
-RESAMPLES = 200
-LETTERS = re.compile(r"[^\W\d_]+")
-
-
-def with_error(examples: list[data.Example], figure: Callable[[np.ndarray], float]) -> str:
-    """`figure` of a list of example indices, and its standard error over resampled articles."""
-    value = figure(np.arange(len(examples)))
-    if np.isnan(value):
-        return "-"
-    ids = np.array([example.id for example in examples])
-    articles = [np.flatnonzero(ids == id_) for id_ in np.unique(ids)]
-    draws = np.random.default_rng(0).integers(len(articles), size=(RESAMPLES, len(articles)))
-    error = np.std([figure(np.concatenate([articles[i] for i in draw])) for draw in draws])
-    return f"{value:.3f} ± {error:.3f}"
+Checked = list[tuple[Summary, Verdict]]
 
 
-def print_row(name: str, examples: list[data.Example], doubts: np.ndarray, cut: float) -> None:
-    labels, owners = data.labels_of(examples), data.owners_of(examples)
-    places = [np.flatnonzero(owners == index) for index in range(len(examples))]
-
-    def over_words(figure: Callable[..., float], scores: np.ndarray) -> str:
-        def of(picked: np.ndarray) -> float:
-            words = np.concatenate([places[index] for index in picked])
-            return figure(scores[words], labels[words])
-
-        return with_error(examples, of)
-
-    def over_summaries(scores: np.ndarray) -> str:
-        support = data.mean_support(examples, scores)
-        return with_error(
-            examples, lambda picked: data.spearman([examples[i] for i in picked], support[picked])
-        )
-
-    cells = [over_words(data.auroc, doubts), over_words(mcc, doubts >= cut)]
-    cells += [over_summaries(doubts), over_summaries(doubts >= cut)]
-    cells += [f"{(doubts >= cut).mean():.0%}", f"{labels.mean():.0%}"]
-    print(f"| {name} | {' | '.join(cells)} |")
+def load(name: str, precision: str, cache: Path) -> Detector:
+    if name not in TIERS:
+        return Detector.load(name, precision=precision)
+    probe = Probe.read(TIERS[name])
+    scorer = ProbeScorer(CachedReader(probe.model, probe.layers, precision, cache), probe)
+    return Detector(scorer, f"{name}|weights:{probe.digest}|precision:{precision}", probe.threshold)
 
 
-def recased(examples: list[data.Example]) -> list[data.Example]:
-    """Each word in the spelling that is commonest inside the articles' sentences."""
-    texts = {text for example in examples for text in (example.document, example.reference)}
-    inner = (re.findall(r"(?<=[a-z,] )[^\W\d_]+", text) for text in sorted(texts))
-    counts = Counter(word for words in inner for word in words)
-    spelling = {word.lower(): word for word, _ in reversed(counts.most_common())}
-
-    def recase(word: str) -> str:
-        return LETTERS.sub(lambda match: spelling.get(match[0], match[0]), word)
-
-    return [dataclasses.replace(each, words=list(map(recase, each.words))) for each in examples]
-
-
-def print_names(name: str, examples: list[data.Example], doubts: np.ndarray) -> None:
-    is_name, absent = [], []
-    for example in examples:
-        lacking = set(unsupported_names(example.document, example.summary))
-        for place, word in enumerate(example.words):
-            found = names(f"and {word}" if place else word)
-            is_name.append(bool(found))
-            absent.append(not lacking.isdisjoint(found))
-    labels, owners, looked_up = data.labels_of(examples), data.owners_of(examples), np.array(absent)
-    places = [np.flatnonzero((owners == index) & is_name) for index in range(len(examples))]
-
-    def auroc(scores: np.ndarray, picked: np.ndarray) -> float:
-        words = np.concatenate([places[index] for index in picked])
-        return data.auroc(scores[words], labels[words])
-
-    cells = [
-        with_error(examples, lambda picked: auroc(doubts, picked)),
-        with_error(examples, lambda picked: auroc(looked_up, picked)),
-        with_error(examples, lambda picked: auroc(doubts, picked) - auroc(looked_up, picked)),
+def sentence_rows(checked: Checked) -> list[tuple]:
+    return [
+        (summary.document, summary.is_faulty(sentence.start, sentence.end), sentence.risk)
+        for summary, verdict in checked
+        for sentence in verdict.sentences
     ]
-    print(f"| {name} | {sum(is_name):,} | {' | '.join(cells)} |")
+
+
+def word_rows(checked: Checked, field: str) -> list[tuple]:
+    return [
+        (summary.document, summary.is_faulty(*word.span()), value)
+        for summary, verdict in checked
+        if summary.marks_words
+        for word, value in zip(WORD.finditer(summary.text), getattr(verdict, field), strict=True)
+    ]
+
+
+def print_figures(checked: Checked) -> None:
+    verdicts = [(each.document, not each.faithful, not found.supported) for each, found in checked]
+    cited = [
+        (each.document, any(figures.is_evidence(span.text, each.evidence) for span in first))
+        for each, found in checked
+        if each.evidence and (first := found.sentences[0].evidence)
+    ]
+    table = {
+        "sentence AUROC": (roc_auc_score, sentence_rows(checked)),
+        "calibration error": (figures.calibration_error, sentence_rows(checked)),
+        "balanced accuracy": (figures.balanced_accuracy, verdicts),
+        "unfaithful rejected": (lambda faulty, flagged: flagged[faulty].mean(), verdicts),
+        "faithful rejected": (lambda faulty, flagged: flagged[~faulty].mean(), verdicts),
+        "evidence in three": (np.mean, cited),
+    }
+    if any(each.marks_words and each.spans for each, _ in checked):
+        table["word AUROC"] = roc_auc_score, word_rows(checked, "probability")
+        table["word F1"] = figures.f1, word_rows(checked, "flagged")
+    for name, (figure, rows) in table.items():
+        if rows:
+            print(f"  {name}: {figures.with_error(figure, rows)} ({len(rows):,})", flush=True)
+
+
+def print_copies(detector: Detector, documents: set[str]) -> None:
+    accepted = [
+        detector.check_sentence(document, sentence.text).supported
+        for document in documents
+        for sentence in claims(document)
+    ]
+    print(f"copied sentences accepted: {sum(accepted):,} of {len(accepted):,}")
+
+
+def sample(summaries: list[Summary], share: float) -> list[Summary]:
+    return random.Random(0).sample(summaries, len(summaries))[: round(share * len(summaries))]
 
 
 def main() -> None:
-    args = data.parser_for(__doc__).parse_args()
-    coefficients = Coefficients.read(DEFAULT_COEFFICIENTS)
-    cache = data.FeatureCache(coefficients.model, args.precision, args.cache)
-    examples = data.read_examples(args.data, data.ODD)
-    columns = cache.columns(examples)
-    doubts = coefficients.probabilities(columns)
-    systems = np.array([example.system for example in examples])[data.owners_of(examples)]
-
-    print(f"{len(examples):,} summaries, {len(doubts):,} words\n")
-    print("| System | AUROC | MCC | Spearman | Spearman of flags | Flagged | Labelled |")
-    for system in data.SYSTEMS:
-        own = [example for example in examples if example.system == system]
-        print_row(system, own, doubts[systems == system], coefficients.threshold)
-    print_row("All", examples, doubts, coefficients.threshold)
-    print_row("Word not in the source", examples, columns["missing_word"], 0.5)
-
-    swaps = swapped(examples)
-    swap_doubts = coefficients.probabilities(cache.columns(swaps))
-    caught = (swap_doubts >= coefficients.threshold)[data.labels_of(swaps)]
-    print(f"\n{caught.sum()} of {len(swaps)} swapped names flagged")
-
-    print("\n| Names and numbers in | Words | Detector | Look-up | Difference |")
-    references = [example.as_written() for example in examples if example.system == "Gold"]
-    print_names(
-        "cased references", references, coefficients.probabilities(cache.columns(references))
-    )
-    print_names("all summaries, recased", recased(examples), doubts)
-    print_names("copied sentences with a swap", swaps, swap_doubts)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds human-labels and xsum-faith")
+    parser.add_argument("detector", nargs="?", default="accurate")
+    parser.add_argument("--share", type=float, default=1, help="of each file, drawn with a seed")
+    add_cache_options(parser)
+    args = parser.parse_args()
+    detector = load(args.detector, args.precision, args.cache)
+    print(detector.signature)
+    every: Checked = []
+    for genre, summaries in detector_sets.test_sets(args.data).items():
+        todo = tqdm(sample(summaries, args.share), genre, leave=False, disable=None)
+        checked = [(each, detector.check(each.document, each.text)) for each in todo]
+        print(genre)
+        print_figures(checked)
+        every += checked
+    pooled = figures.with_error(figures.calibration_error, sentence_rows(every))
+    print(f"calibration error over all sentences: {pooled}")
+    if args.detector in TIERS:
+        print_copies(detector, {each.document for each, _ in every})
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+import detector_edits
+
 from cpmi_fairseq.text.segments import Segment, claims
 from cpmi_fairseq.text.words import terms
 
@@ -95,6 +97,7 @@ def fitting_sentences(data: Path) -> list[Sentence]:
         *sentences(_sample([each for each in edits if each.faithful], 140)),
         *_sample([each for each in answers if each.is_faulty], 60),
         *_sample([each for each in answers if each.summary.faithful], 60),
+        *sentences(unseen(_scripted(data))),
     ]
 
 
@@ -146,6 +149,16 @@ def _summedits(data: Path) -> Iterator[Summary]:
             yield Summary(
                 "summedits", row["document"], edited[0], faithful, () if faithful else spans
             )
+
+
+def _scripted(data: Path) -> list[Summary]:
+    by_kind: dict[str, list[Summary]] = {}
+    for row in _rows(data / "xsum-sample" / "train.jsonl")[:1500]:
+        for kind, source, (text, spans) in detector_edits.edits(row["document"]):
+            summary = Summary("scripted", source, text, not spans, spans)
+            by_kind.setdefault(kind, []).append(summary)
+    counts = {"shortened": 100, "denied": 15}
+    return [each for kind, of in by_kind.items() for each in _sample(of, counts.get(kind, 35))]
 
 
 def _maynez(data: Path, parity: int) -> list[Summary]:

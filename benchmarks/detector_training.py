@@ -9,6 +9,7 @@ from detector_sets import Sentence
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from cpmi_fairseq.detection.features import Columns
+from cpmi_fairseq.detection.logistic import sigmoid
 from cpmi_fairseq.detection.probe import Weights, logits
 from cpmi_fairseq.detection.signals import Observation
 
@@ -83,6 +84,10 @@ def fit_claims(examples: Sequence[Example]) -> Weights:
     return _rounded(scaled | {"conversation.mean": platt.coef_[0, 1]})
 
 
+def risks(weights: Weights, examples: Sequence[Example]) -> np.ndarray:
+    return sigmoid(logits(weights, joined([each.seen.claim_features() for each in examples])))
+
+
 def fit_words(examples: Sequence[Example]) -> Weights:
     faulty = [e for e in examples if e.sentence.is_faulty and e.sentence.summary.marks_words]
     columns = joined([each.seen.word_features() for each in faulty])
@@ -97,6 +102,8 @@ def fit_passages(examples: Sequence[Example]) -> Weights:
         if each.is_evidence is not None:
             x = np.column_stack(list(each.seen.passage_features.values()))
             gaps += [chosen - x[~each.is_evidence] for chosen in x[each.is_evidence]]
+    if not gaps:
+        return {}
     x = np.concatenate(gaps)
     columns = dict(zip(examples[0].seen.passage_features, np.concatenate([x, -x]).T, strict=True))
     return _rounded(_logistic(columns, np.repeat([True, False], len(x)), 0.03))

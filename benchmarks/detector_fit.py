@@ -1,0 +1,101 @@
+"""Fit a tier of the detector, and say how each genre fares when the fit leaves it out."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import detector_sets
+import detector_training as training
+import numpy as np
+from detector_cache import CachedReader, add_cache_options
+from detector_figures import balanced_accuracy, is_evidence
+from detector_sets import Sentence
+from detector_training import Example
+from sklearn.metrics import roc_auc_score
+from tqdm import tqdm
+
+from cpmi_fairseq.detection.claims import make_claim
+from cpmi_fairseq.detection.probe import TIERS, Probe
+from cpmi_fairseq.detection.signals import Observer
+from cpmi_fairseq.detection.source import Source
+
+# The model, and the layer at which it is read. Its last layers add time and little else.
+MODELS = {
+    "accurate": ("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", 20),
+    "fast": ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", 10),
+}
+# The threshold is the one with the best mean balanced accuracy on these genres' summaries.
+JUDGED = ("ragtruth", "defacto", "dialogue")
+THRESHOLDS = np.arange(25, 61, 5) / 100
+
+
+def observed(sentences: Sequence[Sentence], observe: Observer) -> Iterator[Example]:
+    prepared = cache(Source)
+    for sentence in tqdm(sentences, leave=False, disable=None):
+        source, evidence = prepared(sentence.summary.document), sentence.summary.evidence
+        claim = make_claim(source, sentence.segment.text, sentence.earlier)
+        if len(claim.parts()) == 1 and not source.copies.find(claim.text):
+            seen = observe(source, claim)
+            chosen = [is_evidence(source.passages[index].plain, evidence) for index in seen.premise]
+            yield Example(sentence, seen, np.array(chosen) if evidence else None)
+
+
+def fit(tier: str, examples: Sequence[Example]) -> tuple[Probe, np.ndarray]:
+    """The probe, and each example's risk along directions that were fitted without it."""
+    unseen = training.cross_fitted(examples)
+    claim = training.fit_claims(unseen)
+    risks = training.risks(claim, unseen)
+    genres = [genre for genre in JUDGED if any(each.genre == genre for each in examples)]
+    quality = [[accuracy(examples, risks, genre, cut) for genre in genres] for cut in THRESHOLDS]
+    directions = {
+        name: [float(f"{value:.4g}") for value in vector]
+        for name, vector in training.fit_directions(examples).items()
+    }
+    threshold = float(THRESHOLDS[np.mean(quality, axis=1).argmax()])
+    words, passages = training.fit_words(unseen), training.fit_passages(unseen)
+    return Probe(*MODELS[tier], threshold, directions, claim, words, passages), risks
+
+
+def accuracy(examples: Sequence[Example], risks: np.ndarray, genre: str, cut: float) -> float:
+    worst: dict[detector_sets.Summary, float] = {}
+    for each, risk in zip(examples, risks, strict=True):
+        if each.genre == genre:
+            worst[each.sentence.summary] = max(risk, worst.get(each.sentence.summary, 0))
+    faulty = np.array([not summary.faithful for summary in worst])
+    return balanced_accuracy(faulty, np.array(list(worst.values())) >= cut)
+
+
+def print_left_out(tier: str, examples: Sequence[Example], probe: Probe, risks: np.ndarray) -> None:
+    print("| Genre | Sentences | AUROC | left out | Balanced accuracy | left out |")
+    for genre in dict.fromkeys(each.genre for each in examples):
+        own = [each for each in examples if each.genre == genre]
+        other, _ = fit(tier, [each for each in examples if each.genre != genre])
+        within = risks[[each.genre == genre for each in examples]]
+        without = np.array([other.word_risks(each.seen).max() for each in own])
+        labels = [each.sentence.is_faulty for each in own]
+        cells = [roc_auc_score(labels, within), roc_auc_score(labels, without)]
+        cells += [accuracy(own, within, genre, probe.threshold)]
+        cells += [accuracy(own, without, genre, other.threshold)]
+        print(f"| {genre} | {len(own)} | {' | '.join(f'{cell:.3f}' for cell in cells)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds human-labels, xsum-faith and xsum-sample")
+    parser.add_argument("tier", choices=MODELS)
+    parser.add_argument("-o", "--output", type=Path, help="default: over the shipped weights")
+    parser.add_argument("--leave-out", action="store_true", help="also refit without each genre")
+    add_cache_options(parser)
+    args = parser.parse_args()
+    observe = Observer(CachedReader(*MODELS[args.tier], args.precision, args.cache))
+    examples = list(observed(detector_sets.fitting_sentences(args.data), observe))
+    probe, risks = fit(args.tier, examples)
+    probe.write(args.output or TIERS[args.tier])
+    print(f"fitted on {len(examples):,} sentences; threshold {probe.threshold}")
+    if args.leave_out:
+        print_left_out(args.tier, examples, probe, risks)
+
+
+if __name__ == "__main__":
+    main()
