@@ -1,8 +1,7 @@
-"""The human labels of Maynez et al. (2020), and the figures that a detector is held to."""
+"""The human labels of Maynez et al. (2020), for the judge and for the `xsum` detector."""
 
 import argparse
 import csv
-import dataclasses
 import hashlib
 import json
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.formats import Format
 from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.corpus.labels import LabelledText, TokenLabel, read_word_labels, token_labels
+from cpmi_fairseq.corpus.labels import read_word_labels
 from cpmi_fairseq.detection.features import Columns, SignalReader, features
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.files.documents import DocumentFile
@@ -46,13 +45,6 @@ class Example:
     @property
     def summary(self) -> str:
         return " ".join(self.words)
-
-    def as_written(self) -> "Example":
-        """A labelled reference with its own case and spacing."""
-        words = self.reference.split()
-        labels = token_labels(words, LabelledText(self.id, self.words, self.labels))
-        flags = [label is not TokenLabel.NON_HALLUCINATED for label in labels]
-        return dataclasses.replace(self, words=words, labels=flags)
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
@@ -123,11 +115,6 @@ def labels_of(examples: list[Example]) -> np.ndarray:
     return np.concatenate([example.labels for example in examples])
 
 
-def owners_of(examples: list[Example]) -> np.ndarray:
-    """For each word, the index of its example."""
-    return np.repeat(np.arange(len(examples)), [len(example.words) for example in examples])
-
-
 def _ranks(values: np.ndarray) -> np.ndarray:
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (counts.cumsum() - (counts - 1) / 2)[inverse]
@@ -143,8 +130,3 @@ def spearman(examples: list[Example], support: np.ndarray) -> float:
     rated = [example.faithfulness is not None for example in examples]
     human = np.array([example.faithfulness for example in examples])[rated].astype(float)
     return float(np.corrcoef(_ranks(support[rated]), _ranks(human))[0, 1]) if any(rated) else np.nan
-
-
-def mean_support(examples: list[Example], doubts: np.ndarray) -> np.ndarray:
-    owners = owners_of(examples)
-    return 1 - np.bincount(owners, doubts) / np.bincount(owners)

@@ -36,7 +36,7 @@ def add_metric_options(parser: argparse.ArgumentParser) -> None:
         help="run FactCC as its authors did, on the first 512 tokens and not the whole source",
     )
     group.add_argument(
-        "--detector", metavar="MODEL", help="a token classifier in place of factscore's detector"
+        "--detector", metavar="NAME", help="factscore's detector, as for `cpmi detect`"
     )
     caching = group.add_mutually_exclusive_group()
     caching.add_argument(

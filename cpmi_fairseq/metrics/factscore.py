@@ -1,4 +1,4 @@
-"""factscore: the share of summary words that the word-level detector does not flag."""
+"""factscore: the share of summary words that the detector does not flag."""
 
 from collections.abc import Sequence
 

@@ -1,3 +1,4 @@
+import dataclasses
 import string
 
 import pytest
@@ -5,6 +6,7 @@ import torch
 import transformers
 
 from cpmi_fairseq.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
+from cpmi_fairseq.detection.probe import TIERS, Probe
 from tests.tiny_models import WORDS
 
 SIZES = {
@@ -20,13 +22,13 @@ SIZES = {
 def save_bert(tmp_path_factory):
     """Saves a random uncased BERT, as FactCC is, that reads 64 tokens."""
 
-    def save(labels, model_class=transformers.BertForSequenceClassification):
+    def save(labels, model_class=transformers.BertForSequenceClassification, positions=66):
         letters = string.ascii_lowercase
         tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *letters, *".,[]"]
         tokens = list(dict.fromkeys([*tokens, *(f"##{letter}" for letter in letters)]))
         config = transformers.BertConfig(
             vocab_size=len(tokens),
-            max_position_embeddings=66,
+            max_position_embeddings=positions,
             id2label=dict(enumerate(labels)),
             **SIZES,
         )
@@ -75,4 +77,14 @@ def tiny_coefficients(tiny_nli, tmp_path_factory):
     shipped = Coefficients.read(DEFAULT_COEFFICIENTS)
     path = tmp_path_factory.mktemp("coefficients") / "tiny.json"
     Coefficients(tiny_nli, 0.5, shipped.intercept, shipped.weights).write(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny_probe(tiny_nli, tmp_path_factory):
+    """The weights of `accurate` over the random model."""
+    shipped = Probe.read(TIERS["accurate"])
+    directions = {name: row[: SIZES["hidden_size"]] for name, row in shipped.directions.items()}
+    path = tmp_path_factory.mktemp("probe") / "tiny.json"
+    dataclasses.replace(shipped, model=tiny_nli, layers=3, directions=directions).write(path)
     return path

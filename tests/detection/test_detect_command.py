@@ -1,11 +1,15 @@
 import io
 import json
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from cpmi_fairseq import CpmiError, Record
 from cpmi_fairseq.detection import read_detections
+from cpmi_fairseq.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
 
 ROWS = [
     {"id": "a", "document": "The river rose.\nIt </s> fell.", "summary": "The river\u2028in Oslo."},
@@ -101,7 +105,17 @@ def test_bad_input_is_one_line(detect, write_jsonl, rows, args, message):
 
 @pytest.mark.parametrize(
     "change",
-    [{"version": 9}, {"id": 1}, {"words": "a"}, {"probability": [2]}, {"flagged": [0.5]}],
+    [
+        {"version": 9},
+        {"id": 1},
+        {"words": "a"},
+        {"probability": [2]},
+        {"flagged": [0.5]},
+        {"supported": "no"},
+        {"risk": 2},
+        {"sentences": [{"text": "a"}]},
+        {"sentences": 1},
+    ],
 )
 def test_a_damaged_detection_is_named_by_its_line(write_jsonl, change):
     good = {"format": "cpmi-detection", "version": 1, "id": "a", "words": ["a"]}
@@ -119,3 +133,44 @@ def test_the_page_uses_detections_saved_from_the_same_file(detect, run_cpmi, tmp
     assert detect(source, "-o", found).code == 0
     done = run_cpmi("view", source, "--detections", found, "--no-detector")
     assert (done.code, done.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("summaries", "code", "last_line"),
+    [
+        (["It rose."], 0, "0 of 1 summaries unsupported (0.0%)"),
+        (["It rose.", "It sank in Oslo."], 1, "1 of 2 summaries unsupported (50.0%)"),
+        (["It rose.", ""], 1, "1 of 2 summaries unsupported (50.0%); 1 of them make no claim"),
+    ],
+)
+def test_the_gate_counts_earlier_runs_too(
+    detect, write_jsonl, tiny_probe, tmp_path, summaries, code, last_line
+):
+    path = write_jsonl([{"document": "It rose. We left.", "summary": s} for s in summaries])
+    flags = ("--detector", tiny_probe, "--threshold", 0.0001, "-o", tmp_path / "found.jsonl")
+    assert detect(path, *flags).code == 0
+    again = detect(path, *flags, "--fail-on-unsupported")
+    assert (again.code, again.err.splitlines()) == (code, ["nothing left to do", last_line])
+
+
+def test_two_workers_write_what_one_does(detect, write_jsonl, tiny_probe, tmp_path):
+    path, output = write_jsonl(ROWS), tmp_path / "found.jsonl"
+    launch = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
+    command = ["-m", "cpmi_fairseq", "detect", path, "--detector", tiny_probe, "-o", output]
+    done = subprocess.run(
+        [sys.executable, *launch.split(), *command], capture_output=True, text=True, check=True
+    )
+    assert output.read_text() == detect(path, "--detector", tiny_probe).out
+    assert done.stderr.count("of 3 summaries unsupported") == 1
+
+
+def test_a_run_of_the_former_default_goes_on_with_it(run_cpmi, hub_model, tmp_path):
+    hub_model(Coefficients.read(DEFAULT_COEFFICIENTS).model)
+    half = Path(__file__).parents[1] / "released" / "v1" / "half"
+    output = Path(shutil.copy(half / "default-detections.jsonl", tmp_path))
+    kept = output.read_text().splitlines()[:2]
+    assert run_cpmi("detect", half / "input.jsonl", "-o", output).code == 0
+    found = list(read_detections(output))
+    assert output.read_text().splitlines()[:2] == kept
+    assert [each.id for each in found] == list("abcd")
+    assert len({each.detector for each in found}) == 1

@@ -139,3 +139,6 @@ def test_the_default_judge_reads_past_its_1024_positions(hub_model):
     supported, wrong = judge.consistency(ending, "The mayor resigned. The mayor stayed in office.")
     assert supported > 0.9
     assert wrong < 0.1
+    for copied in ("Stall 7 at the market sells fruit </s> and bread.", f"{filler} {ending}"):
+        assert judge.accepts(f"{filler} {ending}", copied)
+        assert set(judge.consistency(f"{filler} {ending}", copied)) == {1}

@@ -57,7 +57,7 @@ def overflows(page):
 def test_documents_sort_by_risk_and_can_be_searched(two_systems, open_page):
     page = open_page(two_systems)
     assert listed(page) == ["calm", "birds", "bridge"]
-    assert page.locator("#documents .figure").all_text_contents() == ["45%", "45%", "20%"]
+    assert page.locator("#documents .figure").all_text_contents() == ["90%", "90%", "90%"]
     for order, expected in {
         "Risk: beam": ["birds", "bridge", "calm"],
         "Mean entropy": ["bridge", "calm", "birds"],

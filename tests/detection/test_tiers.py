@@ -1,0 +1,88 @@
+"""`accurate` and `fast`, with their real models."""
+
+import pytest
+
+from cpmi_fairseq import Detector
+from cpmi_fairseq.detection import risk
+from cpmi_fairseq.detection.probe import TIERS, Probe
+
+INVOICE = (
+    "Norvik Tools sent the invoice on 2024-05-09. The total was $3,400.00 for twelve drills. "
+    "Sales rose 8% to $1,500,000 last year. The manager, Dana Orwick, said the firm was not in "
+    "danger of closing. Brayford beat Elmstead 3-1 in the works cup."
+)
+CHAT = (
+    "Ann: are you coming tonight?\nTom: can't, my car broke down\n"
+    "Ann: I can pick you up at 7\nTom: great, thanks! I'll bring wine"
+)
+TRIAL = (
+    "Mr Okafor, 54, was found guilty of fraud at the crown court. The former councillor took "
+    "£40,000 from a charity over two years. His colleague, Jane Hill, was cleared."
+)
+
+
+@pytest.fixture(scope="module", params=TIERS)
+def detector(request, hub_model):
+    hub_model(Probe.read(TIERS[request.param]).model)
+    return Detector.load(request.param)
+
+
+def test_the_entailment_risk_names_the_model_of_accurate():
+    assert Probe.read(TIERS["accurate"]).model == risk.ENTAILMENT_MODEL
+
+
+@pytest.mark.parametrize(
+    ("document", "summary", "evidence"),
+    [
+        (INVOICE, "The total was $3400 for 12 drills.", "The total"),
+        (INVOICE, "Sales rose 8 percent to $1.5 million.", "Sales rose"),
+        (INVOICE, "The invoice was sent on May 9, 2024.", "Norvik Tools"),
+        (INVOICE, "Elmstead lost to Brayford.", "Brayford beat"),
+        (CHAT, "Ann will pick Tom up at 7.", "Ann: I can"),
+        (TRIAL, "A former councillor has been found guilty of fraud.", "Mr Okafor"),
+    ],
+)
+def test_a_true_sentence_in_other_words_is_supported(detector, document, summary, evidence):
+    (found,) = detector.check(document, summary).sentences
+    assert found.supported and found.evidence[0].text.startswith(evidence)
+
+
+@pytest.mark.parametrize(
+    ("document", "summary", "word"),
+    [
+        (INVOICE, "Sales rose 8% to $1.5 billion.", "billion."),
+        (INVOICE, "The invoice was sent on 9 June 2024.", "June"),
+        (TRIAL, "Former councillor David Okafor has been found guilty of fraud.", "David"),
+        (TRIAL, "A former Leeds councillor has been found guilty of fraud.", "Leeds"),
+    ],
+)
+def test_an_invented_word_is_the_worst(detector, document, summary, word):
+    (found,) = detector.check(document, summary).sentences
+    assert max(found.unsupported, key=lambda each: each.risk).text == word
+
+
+@pytest.mark.parametrize(
+    ("document", "summary"),
+    [
+        (INVOICE, "Dana Orwick said the firm was in danger of closing."),
+        (INVOICE, "Elmstead beat Brayford 3-1."),
+        (TRIAL, "Jane Hill was found guilty of fraud."),
+        (CHAT, "Ann's car broke down."),
+    ],
+)
+def test_a_falsehood_in_the_sources_own_words_is_unsupported(detector, document, summary):
+    assert not detector.check(document, summary).supported
+
+
+def test_a_pronoun_is_read_with_the_sentence_before(detector):
+    assert detector.check_sentence(CHAT, "He will bring wine.", ["Tom has no car."]).supported
+    assert not detector.check_sentence(CHAT, "She will bring wine.", ["Ann has a car."]).supported
+
+
+def test_a_claim_may_draw_on_both_ends_of_a_long_source(detector):
+    filler = " ".join(f"Stall {number} at the market sells fruit." for number in range(2000))
+    first, last = "Harbour Foods will close its Leeds bakery.", "The bakery employs 240 people."
+    summary = "Harbour Foods will close a bakery that employs 240 people."
+    (found,) = detector.check(f"{first} {filler} {last}", summary).sentences
+    assert found.supported and {span.text for span in found.evidence[:2]} == {first, last}
+    assert not detector.check(f"{first} {filler}", summary).supported

@@ -1,0 +1,215 @@
+"""What holds of any verdict, on a random model or on a scorer that only looks words up."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+import transformers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cpmi_fairseq import CpmiError, Detector, Document
+from cpmi_fairseq.detection import Detection, Source, loading, risk
+from cpmi_fairseq.detection.claims import make_claim
+from cpmi_fairseq.detection.detector import Score
+from cpmi_fairseq.detection.reading import Reader
+from cpmi_fairseq.detection.smoothing import SmoothedLinear
+from cpmi_fairseq.engine.linear import make_linear
+from cpmi_fairseq.text.segments import claims
+
+SOURCE = "The river rose 8% on Monday. Mr Hale said the bridge was not safe. The school closed."
+CPU = torch.device("cpu")
+PIECES = [*"aZ.:*#1-$ \n\u2028\x1c\u200b中İ", "He ", "Summary:", "[SEP]", "Ann: ", " may ", "5m"]
+TEXT = st.lists(st.sampled_from(PIECES), max_size=40).map("".join) | st.text(max_size=40)
+
+
+@pytest.fixture(scope="module")
+def tiny(tiny_probe):
+    return Detector.load(tiny_probe)
+
+
+@settings(max_examples=150)
+@given(TEXT, TEXT)
+def test_the_parts_of_a_verdict_agree_on_any_text(tiny, document, summary):
+    found = tiny.check(document, summary)
+    assert found.words == summary.split()
+    assert found.flagged == [each >= tiny.threshold for each in found.probability]
+    assert found.supported == (found.risk < tiny.threshold)
+    faulty = [word for sentence in found.sentences for word in sentence.unsupported]
+    flagged = [word for word, flag in zip(found.words, found.flagged, strict=True) if flag]
+    assert [summary[word.start : word.end] for word in faulty] == flagged
+    for sentence in found.sentences:
+        assert summary[sentence.start : sentence.end] == sentence.text
+        assert 0 <= sentence.risk <= found.risk <= 1
+        assert sentence.supported == (sentence.risk < tiny.threshold) == (not sentence.unsupported)
+        assert all(document[span.start : span.end] == span.text for span in sentence.evidence)
+    (record,) = tiny.detect([Document("1", document, summary)])
+    assert Detection.from_json(json.loads(json.dumps(record.to_json())), "") == record
+
+
+@given(TEXT)
+def test_each_sentence_of_any_source_is_supported_by_it(tiny, document):
+    for sentence in claims(document):
+        assert tiny.check_sentence(document, sentence.text).risk == 0
+
+
+def test_a_copy_far_into_a_long_source_is_its_own_evidence(tiny):
+    filler = " ".join(f"Stall {number} sells fruit." for number in range(5000))
+    (found,) = tiny.check(f"{filler} {SOURCE}", "- **The school** closed").sentences
+    assert (found.risk, found.evidence[0].text) == (0, "The school closed.")
+
+
+@pytest.mark.parametrize(
+    "part", ["The bridge was not safe.", "The river rose 8.", "The school closed?"]
+)
+def test_what_is_nearly_a_copy_goes_to_the_model(tiny, part):
+    assert tiny.check(SOURCE, part).risk > 0
+
+
+def test_a_list_gets_the_verdicts_of_prose(tiny):
+    facts = ["The river rose", "A bridge will close", "Hale left"]
+    listed = "Here is a summary:\n" + "\n".join(f"{n}. {fact}" for n, fact in enumerate(facts, 1))
+    prose, items = tiny.check_many([(SOURCE, ". ".join(facts) + "."), (SOURCE, listed)])
+    assert [each.text for each in items.sentences] == facts
+    assert [each.risk for each in items.sentences] == [each.risk for each in prose.sentences]
+    assert items.probability[:5] == [0] * 5
+
+
+@pytest.mark.parametrize("weights", ["tiny_probe", "tiny_coefficients"])
+def test_nothing_passes_without_a_source_or_a_claim(request, weights):
+    detector = Detector.load(request.getfixturevalue(weights), threshold=1)
+    (sentence,) = detector.check(" \n", "It rose.").sentences
+    assert (sentence.supported, sentence.risk, sentence.evidence) == (False, 1, [])
+    for summary in ("", "Here is a summary:"):
+        found = detector.check(SOURCE, summary)
+        assert (found.supported, found.sentences) == (False, [])
+    assert not detector.check_sentence(SOURCE, " ").supported
+
+
+def test_a_sentence_at_a_time_gives_the_summarys_verdicts_and_is_remembered():
+    asked = []
+
+    class LookUp:
+        def score(self, source, claim):
+            asked.append(claim.text)
+            return Score([float(word not in source.text) for word in claim.words])
+
+    detector, texts = Detector(LookUp(), "look-up", 0.5), ["Hale said", "He closed Oslo"]
+    whole = detector.check(SOURCE, "\n\n".join(texts)).sentences
+    apart = detector.check_sentences([(SOURCE, texts[0], []), (SOURCE, texts[1], texts[:1])])
+    assert [each.risk for each in apart] == [each.risk for each in whole] == [0, 1]
+    assert [(word.text, word.start) for word in apart[1].unsupported] == [("Oslo", 10)]
+    assert asked == ["Hale said", "Hale closed Oslo"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "expected"),
+    [
+        (["Ann offers a lift."], "Ann's car is red."),
+        (["Ann offers a lift.", "She is kind."], "Ann's car is red."),
+        (["Ann calls Tom."], "Her car is red."),
+        (["Ann's sister calls."], "Her car is red."),
+        (["A woman from Leeds calls."], "Her car is red."),
+        ([], "Her car is red."),
+    ],
+)
+def test_a_pronoun_is_named_only_where_one_person_can_be_meant(earlier, expected):
+    source = Source("Ann: I am in Leeds\nTom: come over")
+    assert make_claim(source, "Her car is red.", earlier).text == expected
+
+
+def test_the_premise_joins_distant_passages_and_names_their_speakers():
+    filler = "Bo: The market sells fruit again.\n" * 300
+    source = Source(f"{filler}Ann: Hello. It cost $1,500,000\n{filler}Tom: Oslo paid.")
+    read = list(source.as_read(source.premise("Oslo gave 1.5 million dollars")))
+    assert {"tom: oslo paid.", "ann: hello.", "it cost $1,500,000."} <= set(read)
+    assert len(" ".join(read).split()) < 300
+    second = next(i for i, each in enumerate(source.passages) if "cost" in each.plain)
+    assert list(source.as_read([second])) == ["ann: it cost $1,500,000."]
+
+
+def test_sentences_are_ranked_by_how_much_of_a_claim_they_hold():
+    (best, share), *others = Source(SOURCE).ranked("Hale: bridge safe")
+    assert (SOURCE[best.start : best.end], share) == ("Mr Hale said the bridge was not safe.", 1)
+    assert [share for _, share in others] == [0, 0]
+
+
+def test_texts_without_sentence_ends_or_spaces_are_read(tiny):
+    found = tiny.check("word " * 3000 + "中" * 3000, "river " * 200 + "中" * 500)
+    assert len(found.probability) == 201 and 0 < found.risk <= 1
+
+
+def test_the_reader_agrees_with_hugging_face(tiny_nli):
+    passages, words = ["the river rose.", "the school closed."], ["the", "zq", "river."]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_nli)
+    inputs = tokenizer(" ".join(passages), " ".join(words), return_tensors="pt")
+    states = transformers.AutoModel.from_pretrained(tiny_nli)(inputs.input_ids)[0][0].detach()
+    lengths = [len(tokenizer.tokenize(word)) for word in words]
+    expected = [part.mean(0) for part in states[-1 - sum(lengths) : -1].split(lengths)]
+    found = Reader(tiny_nli, 3, "fp32", CPU).read(passages, words)
+    assert found.states == pytest.approx(torch.stack(expected).numpy(), abs=2e-4)
+    assert (found.matches[0, 0] > 0.999).all()
+
+
+def test_smoothing_keeps_int8_close_where_a_channel_is_huge():
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(64, 64), torch.randn(64), torch.randn(200, 64)
+    x[:, 0], weight[:, 0] = 300 + 30 * x[:, 0], weight[:, 0] / 30
+    smoothed, exact = SmoothedLinear(weight, bias, None), x @ weight.T + bias
+    torch.testing.assert_close(smoothed(x[:100]), exact[:100])
+    plain = make_linear(weight, bias, "int8")
+    errors = [(linear(x[100:]) - exact[100:]).norm() for linear in (smoothed, plain)]
+    assert errors[0] < errors[1] / 20
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "version 2"),
+        ({"threshold": "low"}, "damaged"),
+        ({"claim": None}, "damaged"),
+        ({"layers": 40}, "layer 40"),
+        ({"word": {"mood": 1}}, "mood"),
+        ({"directions": {"word_direction": [1]}}, "another size"),
+    ],
+)
+def test_bad_weights_are_named(tiny_probe, tmp_path, change, message):
+    path = tmp_path / "changed.json"
+    path.write_text(json.dumps(json.loads(tiny_probe.read_text()) | change))
+    with pytest.raises(CpmiError, match=message):
+        Detector.load(path).check(SOURCE, "It closed.")
+
+
+def test_checking_imports_no_fairseq(tiny_probe, save_bert):
+    tagger = save_bert(["supported", "hallucinated"], transformers.BertForTokenClassification)
+    program = (
+        "import sys; from cpmi_fairseq import Detector; assert 'torch' not in sys.modules\n"
+        "for name in sys.argv[1:]: assert Detector.load(name).check('It rose.', 'It fell.').risk\n"
+        "assert 'fairseq' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program, tiny_probe, tagger], check=True)
+
+
+class TestRiskModels:
+    @pytest.mark.parametrize("name", ["entailment", "detector"])
+    def test_they_are_the_default_detector(self, monkeypatch, tiny_probe, name):
+        monkeypatch.setitem(loading._SHIPPED, "accurate", tiny_probe)
+        rate, detector = risk.load_risk(name, "fp32", CPU), Detector.load(precision="fp32")
+        summary = "The river fell. The school closed."
+        assert rate(SOURCE, summary) == detector.check(SOURCE, summary).risk > 0
+        assert rate.signature == detector.signature
+
+    def test_the_precision_that_is_named_is_the_one_that_runs(self, tiny_probe, tiny_nli):
+        rates = [risk.load_risk(str(tiny_probe), each, CPU) for each in ("fp32", "int8", None)]
+        assert [rate.signature.split("|")[-2][10:] for rate in rates] == ["fp32", "int8", "int8"]
+        exact, rounded, default = (rate.detector.check(SOURCE, "A river fell.") for rate in rates)
+        assert exact != rounded == default
+        assert "int8" not in risk.load_risk(tiny_nli, "int8", CPU).signature
+
+    def test_each_accepts_a_copy_and_not_all_else(self, tiny_probe, save_bert):
+        for name in ("lookup", str(tiny_probe), save_bert(["CORRECT", "INCORRECT"])):
+            rate = risk.load_risk(name, "fp32", CPU)
+            assert rate(SOURCE, SOURCE) == rate(SOURCE, "The school closed.") == 0
+            assert rate(SOURCE, "The school closed. Oslo paid.") > 0
