@@ -64,7 +64,7 @@ class Settings:
         0.0, PENALTY, "nats off any other content word that the source lacks"
     )
     risk_model: str = _setting(
-        "lookup", RISK, "what rates risk: lookup, entailment, detector, judge, or a classifier"
+        "lookup", RISK, "what rates risk: lookup, entailment, fast, judge, or a classifier"
     )
     rerank: int = _setting(0, RISK, "try up to this many other beams for a risky summary")
     rerank_above: float = _setting(0.5, RISK, "the risk, from 0 to 1, above which one is risky")
