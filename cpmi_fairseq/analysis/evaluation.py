@@ -72,7 +72,7 @@ def evaluate(
     resamples: int,
     seed: int,
 ) -> Evaluation:
-    """`systems` must be aligned."""
+    """Compute the metrics for `systems`, which must have come through `aligned`."""
     for name in metric_names:
         if reason := obstacle(METRICS[name], systems):
             raise CpmiError(f"cannot compute {name}: {reason}")

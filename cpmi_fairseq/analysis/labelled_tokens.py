@@ -35,7 +35,7 @@ class ScoredModel:
 
 @dataclass(frozen=True)
 class LabelledTokens:
-    """The arrays run over the tokens of the labelled summaries, end tokens left out."""
+    """A model's labelled tokens. Each array has one entry a token, end tokens left out."""
 
     model: ScoredModel
     # The position of the token's summary among the model's records.
@@ -44,7 +44,7 @@ class LabelledTokens:
     groups: Mapping[str, np.ndarray]
 
     def values(self, run: System, field: str) -> np.ndarray | None:
-        """None unless every labelled record of `run` has the field."""
+        """Each labelled token's value of `field` in `run`, or None if a record lacks it."""
         values: list[float] = []
         for position, length in zip(*np.unique(self.summary, return_counts=True), strict=True):
             values += (getattr(run.records[position], field) or [])[:length]
@@ -52,7 +52,7 @@ class LabelledTokens:
 
     @property
     def entropy(self) -> np.ndarray:
-        """The same in every run: neither λ nor τ changes it."""
+        """Each labelled token's entropy, which is the same in all of a model's runs."""
         entropy = self.values(self.model.runs[0], "entropy")
         if entropy is None:
             raise CpmiError(f'{self.model.runs[0].path}: not every record has "entropy"')
@@ -60,7 +60,7 @@ class LabelledTokens:
 
 
 def read_models(paths: Sequence[Path]) -> list[ScoredModel]:
-    """Files made by the same summarizer, under whatever name, are runs of one model."""
+    """Read scored files, and group them by the summarizer that made them."""
     stems_differ = len({path.stem for path in paths}) == len(paths)
     runs_of: dict[str, list[System]] = {}
     for path in paths:

@@ -79,7 +79,7 @@ def attach_references(system: System, references: DocumentFile, further: bool = 
 
 
 def require_one_each(system: System, texts: DocumentFile) -> None:
-    """Where only position pairs them, one lost line would shift every later pair unnoticed."""
+    """Refuse numbered summaries that are not as many as `texts`: their pairs would shift."""
     count = sum(1 for _ in texts)
     if _only_numbered(system.records) and len(system.records) != count:
         raise CpmiError(
@@ -132,7 +132,7 @@ def _words(texts: str | list[str]) -> list[list[str]]:
 
 
 def _by_id(items: Iterable[_Item]) -> dict[tuple[str, int], _Item]:
-    """Items that share an id are told apart by their order."""
+    """The items by (id, how many earlier items have that id)."""
     seen: Counter[str] = Counter()
     keyed = {}
     for item in items:

@@ -121,7 +121,7 @@ def _scores(tokens: LabelledTokens, run: System) -> _Scores:
 
 
 def _beam_scores(tokens: LabelledTokens) -> _Scores:
-    """Beam search's score is log p, which every run holds; its ranks take a run of their own."""
+    """Beam search's scores and ranks. Without a run of it, the scores are log p and no more."""
     for run in tokens.model.runs:
         if _is_beam(run) and run.records[0].normalized_score is not None:
             return _scores(tokens, run)

@@ -52,7 +52,7 @@ def chosen_columns(args: argparse.Namespace) -> Columns:
 
 
 def columns_of_results(args: argparse.Namespace) -> Columns:
-    """The column flags describe --input, or without it the files of summaries."""
+    """The columns of files of summaries. With --input, the flags describe that file instead."""
     return Columns() if args.input else chosen_columns(args)
 
 

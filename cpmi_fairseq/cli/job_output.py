@@ -17,7 +17,7 @@ FORMATS = ("text", "jsonl", "csv")
 
 
 class JobOutput(Generic[R]):
-    """Text and CSV cannot be resumed, so their records are kept beside them in FILE.jsonl."""
+    """A job's output. Text and CSV cannot be resumed, so their records go to FILE.jsonl."""
 
     def __init__(self, job: Job[R]) -> None:
         self._job = job

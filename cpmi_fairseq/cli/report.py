@@ -105,7 +105,7 @@ def _find_labels(
 def _check_labels(
     records: Sequence[Record], given: Mapping[str, LabelledText], args: argparse.Namespace
 ) -> None:
-    """Finds faults before any time goes into the detector."""
+    """Refuse labels that do not fit the records, before the slow detector runs."""
     if given and not any(record.id in given for record in records):
         raise CpmiError(
             f"{args.labels}: labels none of the scored summaries; its first id is "

@@ -42,5 +42,5 @@ class HoldOut:
 
 
 def _letters(text: str) -> str:
-    """What copies of an article share, however each was spaced, cased or tokenised."""
+    """Only the letters and digits, in lower case, so that a re-tokenised copy still matches."""
     return "".join(filter(str.isalnum, text.casefold()))

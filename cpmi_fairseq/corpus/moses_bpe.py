@@ -25,7 +25,7 @@ _AMPERSAND_IN_LETTERS = "INNERAMPERSANDMARK"
 
 
 class _Moses(MosesTokenizer):
-    """sacremoses rebuilds these two sets of thousands of letters at every full stop."""
+    """A faster Moses: the stock one rebuilds two large sets of letters at every full stop."""
 
     _LOWER = frozenset(MosesTokenizer.IsLower)
     _ALPHA = frozenset(MosesTokenizer.IsAlpha)
@@ -38,7 +38,7 @@ class _Moses(MosesTokenizer):
 
 
 class MosesWords:
-    """Stock Moses, less two habits that its detokeniser cannot undo.
+    """The Moses tokenizer, without two changes to the text that its detokenizer cannot undo.
 
     `AT&T` stays one word, and a comma or full stop stays outside a closing quote.
     """
@@ -125,7 +125,7 @@ def learn_codes(word_files: Sequence[Path], merges: int, folder: Path) -> None:
 
 @contextmanager
 def _stderr_silenced() -> Iterator[None]:
-    """fastBPE's C++ reports each load."""
+    """Hide what fastBPE's C++ code prints each time it loads its codes."""
     stderr = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:

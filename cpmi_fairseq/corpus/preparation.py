@@ -91,7 +91,7 @@ def _write_lines(path: Path, lines: Iterator[str]) -> None:
 
 
 def _json_line(document: Document) -> str:
-    """Training takes the first of several references; evaluation needs them all."""
+    """The document as a line of JSON. Several references become a list under `summary`."""
     others = document.other_references
     summary = [document.summary, *others] if others else document.summary
     return json_line({"id": document.id, "document": document.text, "summary": summary})

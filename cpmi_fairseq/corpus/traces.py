@@ -56,7 +56,7 @@ def _parse(row: Any, place: str) -> Record:
 
 
 def check_trace(record: Record, place: str) -> None:
-    """Each of the record's lists is empty, or has a value of the right kind for each token."""
+    """Refuse a record unless each of its lists is empty or has one valid value a token."""
     if not isinstance(record.settings, dict) or not isinstance(record.tokens, list):
         raise CpmiError(f'{place}: "settings" must be an object and "tokens" a list')
     for name, (kind, is_valid) in _TRACE_FIELDS.items():

@@ -38,7 +38,7 @@ def read_article(path: Path) -> Document:
 
 
 def read_xsum(folder: Path, split_file: Path) -> dict[str, XsumSplit]:
-    """The articles lie in `folder` or one level down, and come in the split file's order."""
+    """The three splits, in the split file's order. Articles lie in `folder` or one level down."""
     path_of = {
         path.stem: path for pattern in ("*/*.summary", "*.summary") for path in folder.glob(pattern)
     }

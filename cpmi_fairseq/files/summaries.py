@@ -36,11 +36,12 @@ def _as_result(row: dict[str, Any], columns: Columns, index: int, place: str) ->
     # Beside a system's summary, a column of highlights cannot be that system's output.
     if columns.summary is None and "summary" in row:
         columns = dataclasses.replace(columns, summary="summary")
+    summary = columns.value("summary", row, place, required=True)
     references = clean_texts(row.get("reference"), f'{place}, "reference"')
     fields = {
         "id": id_of(row, columns, index, place),
         "index": index,
-        "summary": columns.value("summary", row, place, required=True),
+        "summary": clean_text(summary, f'{place}, "summary"'),
         "document": columns.value("document", row, place),
         "reference": references[0] if references else None,
         "other_references": list(references[1:]),

@@ -45,7 +45,13 @@ def read_table(
     may_be_unquoted = layout == "tsv" and table.separator == "\t"
     quoted = layout != "unquoted-tsv" and (not may_be_unquoted or _is_quoted(table))
     width = len(table.columns)
+    key = next(column for column in table.columns if column in key_columns)
     for place, cells in table.rows(quoted):
+        if len(cells) <= table.columns.index(key):
+            raise CpmiError(
+                f"{place}: the row ends before the column {key!r}; "
+                "put quotes around text that contains a line break"
+            )
         yield place, dict(itertools.zip_longest(table.columns, cells[:width], fillvalue=""))
 
 

@@ -22,7 +22,7 @@ def digest(*parts: object) -> str:
 
 
 def local_files_mark(model: str | None) -> str:
-    """A signature's last part for a model on disk, which can be retrained under the same name."""
+    """A suffix for a signature that changes when a local model's files do; empty for others."""
     if not model or not (path := Path(model)).exists():
         return ""
     files = sorted(path.iterdir()) if path.is_dir() else [path]
@@ -31,7 +31,7 @@ def local_files_mark(model: str | None) -> str:
 
 
 class TallyCache:
-    """Safe to share between processes. It holds digests and numbers, never the texts."""
+    """Metric values in an SQLite file that processes can share. It never holds the texts."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / f"{CACHE_FORMAT.name}-{CACHE_FORMAT.version}.sqlite"

@@ -31,7 +31,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class MetricOptions:
-    """None stands for the metric's default model."""
+    """Which models the metrics use, and how. None stands for a metric's default."""
 
     judge: str | None = None
     judge_label: str | None = None
@@ -43,7 +43,7 @@ class MetricOptions:
 
 
 class Metric(ABC):
-    """Back ends are imported and loaded on construction, so that listing metrics is free."""
+    """The base of all metrics. Import and load models in `__init__`, so listing them is quick."""
 
     name: ClassVar[str]
     # The first is its headline figure.

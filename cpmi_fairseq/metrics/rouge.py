@@ -57,7 +57,7 @@ class Rouge(Metric):
 
 
 def _sentence_a_line(text: str) -> str:
-    """ROUGE-Lsum takes each line for a sentence; the other variants ignore line breaks."""
+    """One sentence a line, as ROUGE-Lsum expects. The other variants ignore line breaks."""
     return "\n".join(sentence for line in text.split("\n") for sentence in split_sentences(line))
 
 

@@ -16,7 +16,7 @@ _DRAWS_AT_ONCE = 1_000_000
 
 @dataclass(frozen=True)
 class Estimate:
-    """NaN where the data allows no figure."""
+    """A mean and its standard error. Either is NaN where there is too little data."""
 
     mean: float
     error: float
@@ -51,7 +51,7 @@ def paired_bootstrap(
     resamples: int = DEFAULT_RESAMPLES,
     seed: int = DEFAULT_SEED,
 ) -> Comparison:
-    """Both systems get the same resampled documents; so does every measure, given one seed."""
+    """Compare two systems on the same resampled documents, which `seed` decides."""
     difference = estimate(system).mean - estimate(baseline).mean
     totals = _resampled_totals(np.hstack([baseline, system]).astype(float), resamples, seed)
     totals = totals[(totals[:, 1] > 0) & (totals[:, 3] > 0)]
@@ -67,7 +67,7 @@ def paired_bootstrap(
 
 
 def _resampled_totals(columns: np.ndarray, resamples: int, seed: int) -> np.ndarray:
-    """[documents, k] -> [resamples, k]"""
+    """The column totals of each bootstrap resample: [documents, k] -> [resamples, k]."""
     generator = np.random.default_rng(seed)
     count = len(columns)
     step = max(1, _DRAWS_AT_ONCE // count)

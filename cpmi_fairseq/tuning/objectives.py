@@ -15,13 +15,13 @@ _OUT_OF_BOUNDS = -2.0
 class Objective(Protocol):
     @property
     def measure(self) -> Measure:
-        """What it trades against ROUGE-L."""
+        """The measure that this objective trades against ROUGE-L."""
 
     @property
     def description(self) -> str: ...
 
     def merit(self, trial: Trial, baseline: Trial) -> float:
-        """Higher is better."""
+        """How good a trial is, beside beam search. Higher is better."""
 
     def rouge_floor(self, baseline: Trial) -> float | None:
         """The ROUGE-L below which a setting cannot win, if there is one."""

@@ -109,7 +109,7 @@ def frontier(tuning: Tuning) -> list[Trial]:
 
 
 def _one_for_each_point(tuning: Tuning) -> list[Trial]:
-    """Where other settings are tuned too, the best trial stands for its λ and τ."""
+    """The best trial at each λ and τ, since other settings may be tuned too."""
     trials = sorted(tuning.trials[1:], key=tuning.merit)
     at_point = {(trial.settings.lambda_, trial.settings.tau): trial for trial in trials}
     return [trial for (_, tau), trial in at_point.items() if tau < math.inf]

@@ -39,7 +39,7 @@ def maximize(merit: Callable[[Point], float], space: Space, *, trials: int, seed
 
 
 def _latin_hypercube(space: Space, seed: int) -> list[dict[str, Any]]:
-    """Evenly spaced along each dimension; so few independent draws often miss half of one."""
+    """Points spread evenly along each dimension, which a few random draws are not."""
     generator = random.Random(seed)
     shares = [(step + 0.5) / _COARSE_TRIALS for step in range(_COARSE_TRIALS)]
     columns = [

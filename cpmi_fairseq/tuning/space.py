@@ -13,7 +13,7 @@ from cpmi_fairseq.core.settings import FIELDS, Settings
 
 @dataclass(frozen=True)
 class Range:
-    """Both ends are included. Ends of type int give whole-number values."""
+    """Values to search, both ends included. Ends of type int give whole numbers."""
 
     low: float
     high: float
@@ -61,7 +61,7 @@ _READERS: dict[type, Any] = {int: int, float: float, str: str.strip, bool: json.
 
 
 def rounded(value: float) -> float:
-    """Short enough to read in a table and to type again."""
+    """The value, rounded so that it is easy to read and to type again."""
     return float(f"{value:.4g}")
 
 
@@ -72,7 +72,7 @@ def tau_around(entropies: Sequence[float]) -> Dimension:
 
 
 def tau_by_share(entropies: Sequence[float]) -> Dimension:
-    """From a gate that opens on three steps in four to one that opens on one in fifty."""
+    """A range of τ: from a gate open on three steps in four, to one open on one in fifty."""
     return _between(*np.percentile(entropies, [25, 98]))
 
 
@@ -82,7 +82,7 @@ def _between(low: float, high: float) -> Dimension:
 
 
 def parse_dimension(text: str) -> tuple[str, Dimension]:
-    """`NAME=LOW:HIGH` or `NAME=A,B,C`."""
+    """Parse a --search argument: `NAME=LOW:HIGH` or `NAME=A,B,C`."""
     name, _, spelt = text.partition("=")
     name = name.strip().replace("-", "_")
     is_range = ":" in spelt

@@ -14,7 +14,7 @@ from cpmi_fairseq.tuning.trial import Trial
 
 @dataclass(frozen=True)
 class Tuning:
-    """The first trial is plain beam search."""
+    """A finished search and its trials, of which the first is plain beam search."""
 
     objective: Objective
     space: Space
@@ -27,7 +27,7 @@ class Tuning:
 
     @cached_property
     def best(self) -> Trial:
-        """A tie goes to the earlier trial, so beam search wins unless something beats it."""
+        """The trial of highest merit. A tie goes to the earlier one, and so to beam search."""
         return max(self.trials, key=self.merit)
 
     def merit(self, trial: Trial) -> float:

@@ -122,6 +122,7 @@ def test_extreme_settings_still_give_text(summarize, write_jsonl):
         ("a.jsonl", b'{"text": 5}\n', "a.jsonl, line 1: expected text"),
         ("a.csv", b"id,body\n1,a\n", "column named document"),
         ("a.csv", b"id,text\n1,a, b\n", "a.csv, line 2: 3 cells"),
+        ("a.csv", b"id,text\n1,One line\nand another\n", "line 3: the row ends before"),
         ("a.csv", b"id,text\n", "no documents"),
         ("a.xyz", b"a", "cannot tell its layout"),
         pytest.param("a.txt", b"a " * 500_002, "limit of 1,000,000", id="too long"),
