@@ -1,5 +1,6 @@
 """Attention on a CPU, where torch's fused kernel is slow for few queries and for bfloat16."""
 
+import math
 from functools import lru_cache
 
 import torch
@@ -8,6 +9,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 # Beyond this, matrix products win again.
 _FEW_QUERIES = 16
+_CAUSAL_BLOCK = 128
 
 
 def attend_to_itself(
@@ -26,6 +28,24 @@ def attend_to_itself(
         for head in range(len(scaled))
     )
     return torch.stack([each.softmax(dim=1) @ v for each, v in zip(scores, values, strict=True)])
+
+
+def attend_causally(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """As `attend_to_itself`, with each token seeing none after it. Query heads may share keys."""
+    if not queries.is_cpu or queries.dtype == torch.float32:
+        parts = queries[None], keys[None], values[None]
+        return scaled_dot_product_attention(*parts, is_causal=True, enable_gqa=True)[0]
+    heads, _, width = queries.shape
+    later = queries.new_full((_CAUSAL_BLOCK, _CAUSAL_BLOCK), -math.inf).triu_(1)
+    attended, end = [], 0
+    # A block of queries at a time, which skips most of what the mask would hide.
+    for block in (queries * width**-0.5).split(_CAUSAL_BLOCK, dim=1):
+        size = block.size(1)
+        end += size
+        scores = block.reshape(len(keys), -1, width) @ keys[:, :end].mT
+        scores.view(heads, size, end)[:, :, -size:] += later[:size, :size]
+        attended.append((scores.softmax(dim=2) @ values[:, :end]).view(heads, size, width))
+    return torch.cat(attended, dim=1)
 
 
 def attend_to_source(scaled_queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:

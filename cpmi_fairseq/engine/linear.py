@@ -1,5 +1,6 @@
 """Linear layers whose weights are packed once for the processor's matrix kernels."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 
@@ -28,6 +29,7 @@ _ACTIVATIONS: dict[str | None, Linear] = {
     "silu": torch.ops.aten.silu_,
 }
 _TYPICAL_ROWS = 128
+_ROTATED_CHANNELS = 64
 _INT8_MAX, _UINT8_ZERO = 127, 128
 
 
@@ -85,6 +87,28 @@ def make_linear(
     packed = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), _TYPICAL_ROWS)
     fused, algorithm = _FUSED[activation]
     return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, fused, [], algorithm)
+
+
+def make_rotated_linear(
+    weight: Tensor, bias: Tensor | None, precision: str, activation: str | None = None
+) -> Linear:
+    """`make_linear` for models whose outlier channels are not known beforehand.
+
+    In int8, the input and the weights are both turned by a Hadamard matrix, a block of channels at
+    a time. That leaves the product as it is, and spreads an outlier over its block.
+    """
+    if precision != "int8" or not weight.is_cpu:
+        return make_linear(weight, bias, precision, activation)
+    size = math.gcd(weight.size(1), _ROTATED_CHANNELS)
+    turn = torch.ones(1, 1)
+    while len(turn) < size:
+        turn = torch.kron(turn, torch.tensor([[1.0, 1.0], [1.0, -1.0]]) * 0.5**0.5)
+
+    def turned(x: Tensor) -> Tensor:
+        return (x.reshape(-1, size) @ turn).view(x.shape)
+
+    linear = make_linear(turned(weight.detach().float()), bias, precision, activation)
+    return lambda x: linear(turned(x))
 
 
 def _integer_product(x: Tensor, packed: Tensor, scales: Tensor, zeros: Tensor) -> Tensor:

@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
+from cpmi_fairseq.engine.cpu_attention import attend_causally
 from cpmi_fairseq.engine.layers import Attend, rms_norm
-from cpmi_fairseq.engine.linear import DTYPES, Linear, attention_dtype, make_linear
+from cpmi_fairseq.engine.linear import DTYPES, Linear, attention_dtype, make_rotated_linear
 from cpmi_fairseq.engine.prefix_cache import BRANCH_SLOTS, PrefixCache
 from cpmi_fairseq.engine.remembering import RemembersSources
 from cpmi_fairseq.engine.tuned import chunks, output_projection
@@ -44,7 +44,9 @@ class LlamaStepper(RemembersSources):
         self._cache_like = self._embeddings.new_empty(0, dtype=attention_dtype(precision))
         self._rotary = body.rotary_emb
         self._last_norm = rms_norm(body.norm)
-        self.project = output_projection(model.lm_head.weight.detach(), precision)
+        self.project = output_projection(
+            model.lm_head.weight.detach(), precision, make_rotated_linear
+        )
         self._layers = []
         for layer in body.layers:
             self._layers.append(_Layer(layer, self._heads, self._key_heads, precision))
@@ -93,13 +95,11 @@ class LlamaStepper(RemembersSources):
             )
             attended = []
             for part, cache in zip(by_head.split(lengths), kept, strict=True):
+                if not len(part):
+                    continue
                 queries, rest = part.transpose(0, 1).tensor_split([self._heads])
                 cache[layer] = rest.unflatten(0, (2, -1))
-                keys, values = cache[layer, :, None]
-                mixed = scaled_dot_product_attention(
-                    queries[None], keys, values, is_causal=True, enable_gqa=True
-                )
-                attended.append(mixed[0].transpose(0, 1))
+                attended.append(attend_causally(queries, *cache[layer]).transpose(0, 1))
             return torch.cat(attended).flatten(1)
 
         if sum(lengths):
@@ -113,7 +113,9 @@ class _Layer:
         def linear(*modules: Any, activation: str | None = None) -> Linear:
             weight = torch.cat([module.weight for module in modules])
             biases = [module.bias for module in modules if module.bias is not None]
-            return make_linear(weight, torch.cat(biases) if biases else None, precision, activation)
+            return make_rotated_linear(
+                weight, torch.cat(biases) if biases else None, precision, activation
+            )
 
         attention, feed = layer.self_attn, layer.mlp
         self._dtype = DTYPES[precision]

@@ -51,11 +51,15 @@ class PrefixCache:
         self._slots = like.new_zeros(documents, beam, 0, dtype=torch.long)
         # [document, prompt slot]: 0 where a prompt has a token. These slots come first.
         self._prompt_mask = like.new_zeros(documents, 0)
+        self._reads_whole_buffers = False
 
     def preload(self, prompts: Sequence[Tensor]) -> None:
         """Start each document from [layer, keys and values, head, token, head width]."""
         longest = max(prompt.size(3) for prompt in prompts)
         self._reserve(longest)
+        # On a CPU, plain products over contiguous bfloat16 beat the fused kernel twice over.
+        like = self._prompt_mask
+        self._reads_whole_buffers = like.is_cpu and like.dtype == torch.bfloat16
         self._prompt_mask = self._prompt_mask.new_full((len(prompts), longest), -math.inf)
         for document, prompt in enumerate(prompts):
             self._prompt_mask[document, : prompt.size(3)] = 0
@@ -105,7 +109,11 @@ class PrefixCache:
         sharing = queries.size(2) // heads
         queries = queries.transpose(1, 2).reshape(groups, heads, -1, head_width)
         mask = self._mask.repeat(1, 1, sharing, 1) if sharing > 1 else self._mask
-        attended = scaled_dot_product_attention(queries, keys, values, mask)
+        if self._reads_whole_buffers:
+            scores = (queries * head_width**-0.5) @ keys.mT
+            attended = scores.add_(mask).softmax(dim=3) @ values
+        else:
+            attended = scaled_dot_product_attention(queries, keys, values, mask)
         by_head = attended.reshape(groups, -1, most_nodes, head_width)
         return by_head.transpose(1, 2)[self._place].flatten(1)
 
@@ -143,6 +151,8 @@ class PrefixCache:
         visible = torch.where(offsets > 0, self._node_slot[:, None], paths)
         width = int(visible.max()) + 1
         self._reserve(width)
+        if self._reads_whole_buffers:
+            width = self._buffers[0].size(3)
 
         busy, group = self._node_buffer_row.unique(return_inverse=True)
         # A slice reads the buffer in place; a list of rows copies them.

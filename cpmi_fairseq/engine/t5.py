@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from cpmi_fairseq.engine.layers import Attend, rms_norm
-from cpmi_fairseq.engine.linear import DTYPES, Linear, make_linear
+from cpmi_fairseq.engine.linear import DTYPES, Linear, make_rotated_linear
 from cpmi_fairseq.engine.tuned import EncoderDecoderStepper, output_projection
 
 _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "gelu_new": "gelu_accurate"}
@@ -28,7 +28,7 @@ class T5Stepper(EncoderDecoderStepper):
         super().__init__(
             _Stack(model.encoder, config, precision),
             _Stack(model.decoder, config, precision),
-            output_projection(weight, precision),
+            output_projection(weight, precision, make_rotated_linear),
             precision,
             weight.device,
         )
@@ -74,7 +74,7 @@ class _Stack:
 class _Layer:
     def __init__(self, block: Any, config: Any, precision: str) -> None:
         def linear(*weights: Tensor) -> Linear:
-            return make_linear(torch.cat(weights), None, precision)
+            return make_rotated_linear(torch.cat(weights), None, precision)
 
         def queries(attention: Any) -> Tensor:
             # T5 does not scale its attention, and the shared attention code does.
@@ -91,11 +91,14 @@ class _Layer:
             self.source_keys_values = linear(cross.k.weight, cross.v.weight)
         activated = feed.wi_0 if config.is_gated_act else feed.wi
         activation = _ACTIVATIONS[config.dense_act_fn]
-        self._feed_in = make_linear(activated.weight, None, precision, activation)
+        self._feed_in = make_rotated_linear(activated.weight, None, precision, activation)
         self._gate = linear(feed.wi_1.weight) if config.is_gated_act else None
         # Its outputs overflow fp16, so transformers keeps it in fp32 too.
         last = "fp32" if precision == "fp16" else precision
-        self._feed_out, self._feed_dtype = make_linear(feed.wo.weight, None, last), DTYPES[last]
+        self._feed_out, self._feed_dtype = (
+            make_rotated_linear(feed.wo.weight, None, last),
+            DTYPES[last],
+        )
 
     def add_to(self, x: Tensor, number: int, own: Attend, cross: Attend | None) -> None:
         """Add this layer's output to the float32 residual stream."""

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.engine.linear import DTYPES, make_linear
+from cpmi_fairseq.engine.linear import DTYPES, make_rotated_linear
 from cpmi_fairseq.engine.llama import LlamaStepper, is_standard_llama
 from cpmi_fairseq.engine.stepper import Stepper
 from cpmi_fairseq.engine.t5 import T5Stepper, is_standard_t5
@@ -32,7 +32,7 @@ def make_transformers_stepper(model: Any, precision: str, tuned: bool = True) ->
 class _PackedLinear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None, precision: str) -> None:
         super().__init__()
-        self._linear = make_linear(weight.contiguous(), bias, precision)
+        self._linear = make_rotated_linear(weight.contiguous(), bias, precision)
         self.out_features, self.in_features = weight.shape
         # Some layers ask their weights for the type to compute in.
         self.weight = weight.new_empty(0)

@@ -123,12 +123,12 @@ def chunks(sequences: list[Tensor], device: torch.device) -> Iterator[list[Tenso
     return batches(sequences, len, tokens)
 
 
-def output_projection(weight: Tensor, precision: str) -> Linear:
+def output_projection(weight: Tensor, precision: str, make: Any = make_linear) -> Linear:
     """From float32 hidden states to float32 logits."""
     if precision != "fp32":
         # The softmax ignores a shift, and logits near zero survive rounding better.
         weight = weight.float() - weight.float().mean(dim=0)
-    linear, dtype = make_linear(weight, None, precision), DTYPES[precision]
+    linear, dtype = make(weight, None, precision), DTYPES[precision]
     return lambda hidden: linear(hidden.to(dtype)).float()
 
 
