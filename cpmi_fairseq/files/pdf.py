@@ -19,23 +19,17 @@ MAX_PAGES = 5_000
 def read_pdf(path: Path, name: object, warn: Callable[[str], None]) -> str:
     pdfium = library("pypdfium2", name)
     lines: list[Line] = []
-    scanned, characters = [], 0
+    scanned = []
     with (
         reading_as("a PDF", name),
         open_bytes(path, name) as file,
         closing(_open(pdfium, file, name)) as pdf,
     ):
         pages = len(pdf)
-        if pages > MAX_PAGES:
-            raise CpmiError(f"{name}: over the limit of {MAX_PAGES:,} pages")
+        _check_length(pdf, name)
         for number in range(pages):
             with closing(pdf[number]) as page:
-                text_page = page.get_textpage()
-                characters += text_page.count_chars()
-                # The margin is for line ends, headers and footers, which do not count.
-                if characters > 1.2 * MAX_DOCUMENT_CHARACTERS:
-                    raise too_long(name)
-                found = list(lines_of(page, text_page, number))
+                found = list(lines_of(page, page.get_textpage(), number))
                 lines += found
                 if not found and any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
                     scanned.append(number + 1)
@@ -47,6 +41,19 @@ def read_pdf(path: Path, name: object, warn: Callable[[str], None]) -> str:
             f"(first: page {scanned[0]}), and were not read"
         )
     return unwrap(without_margins(lines))
+
+
+def _check_length(pdf: Any, name: object) -> None:
+    """Refuse a text that is far too long before the slower work of finding its lines."""
+    if len(pdf) > MAX_PAGES:
+        raise CpmiError(f"{name}: over the limit of {MAX_PAGES:,} pages")
+    characters = 0
+    for number in range(len(pdf)):
+        with closing(pdf[number]) as page:
+            characters += page.get_textpage().count_chars()
+        # The allowance is for line ends, headers and footers, which do not count.
+        if characters > 1.2 * MAX_DOCUMENT_CHARACTERS:
+            raise too_long(name)
 
 
 def _open(pdfium: Any, file: Any, name: object) -> Any:

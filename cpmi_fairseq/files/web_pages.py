@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.files import decode
+from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.files.libraries import reading_as
 from cpmi_fairseq.files.markup import parse_html, text_of
 from cpmi_fairseq.files.packed import read_bytes
@@ -39,6 +40,12 @@ def read_html(path: Path, name: object) -> str:
         # Browsers read Latin-1 as Windows' superset of it, and pages rely on that.
         charset = "cp1252" if charset == "iso-8859-1" else charset
         page = parse_html(decode(raw, name) if is_utf8 else raw.decode(charset), name)
+        # Far too much text is refused before the slower work of sorting it.
+        if (
+            _size(page) - sum(map(_size, page.iter("script", "style")))
+            > 2 * MAX_DOCUMENT_CHARACTERS
+        ):
+            raise too_long(name)
         return text_of(_content_of(page))
 
 

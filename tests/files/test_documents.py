@@ -163,7 +163,16 @@ def test_tracked_changes_are_accepted(read, samples, report):
     assert document.text == report.replace("at nine.", "at ten.")
 
 
+def repeated_pdf(samples, times):
+    source, whole = pypdfium2.PdfDocument(samples / "report.pdf"), pypdfium2.PdfDocument.new()
+    whole.import_pages(source, list(range(len(source))) * times)
+    whole.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
 FAULTS = {
+    "long.pdf": (lambda samples: repeated_pdf(samples, 700), "limit of 1,000,000"),
+    "long.html": (lambda _: b"<p>Some words here." * 200_000, "limit of 1,000,000"),
     "scan.pdf": (lambda _: scan(), "is a scan"),
     "locked.pdf": (lambda samples: (samples / "locked.pdf").read_bytes(), "is locked"),
     "cut.pdf": (lambda samples: (samples / "report.pdf").read_bytes()[:9000], "is damaged"),

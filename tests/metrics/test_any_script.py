@@ -6,8 +6,11 @@ import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
 from cpmi_fairseq import Record, __version__
+from cpmi_fairseq.metrics.bertscore import BertScore
+from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.metric import MetricOptions
 from cpmi_fairseq.metrics.rouge import Rouge
+from cpmi_fairseq.metrics.scoring import score_records
 
 STOCK = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
 
@@ -76,3 +79,22 @@ def test_every_way_to_give_several_references(run_cpmi, write_jsonl, tmp_path):
         found = json.loads(done.out)["metrics"]["rouge1"]
         assert {system["mean"] for system in found["systems"].values()} == {0.5}
         assert "tokenizer:" in found["signature"] and found["signature"].endswith(__version__)
+
+
+def test_bertscore_takes_each_figures_best_and_caches_by_all_references(tmp_path):
+    class Canned(BertScore):
+        signature = "canned"
+
+        def __init__(self):
+            pass
+
+        def _match(self, pairs):
+            return [{"a": [0.9, 0.2, 0.3], "b": [0.5, 0.6, 0.55]}[each] for each, _ in pairs]
+
+    def figures(*others):
+        record = Record("0", "summary", reference="a", other_references=list(others))
+        (tallies,) = score_records(Canned(), [record], TallyCache(tmp_path))
+        return [tally.amount for tally in tallies.values()]
+
+    assert figures() == [0.9, 0.2, 0.3]
+    assert figures("", "b") == [0.9, 0.6, 0.55]
