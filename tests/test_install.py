@@ -1,5 +1,6 @@
 """The start-up hook, and the wheel that carries it."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -43,9 +44,10 @@ def test_the_wheel_summarizes_outside_the_checkout(tiny_pair, tmp_path):
 
     imported = run(python, "-c", "import fairseq, cpmi_fairseq; print(cpmi_fairseq.__file__)")
     assert imported.stdout.startswith(str(environment))
-    models = ("--model", tiny_pair.model, "--lm", tiny_pair.lm)
+    models = ("--model", tiny_pair.model, "--lm", tiny_pair.lm, "--format", "jsonl")
     done = run(python.with_name("cpmi"), "summarize", ROOT / "examples" / "article.txt", *models)
-    assert done.stdout.strip() and done.stderr.count("\n") == 1  # The closing line, and no noise.
+    assert json.loads(done.stdout)["tokens"]
+    assert done.stderr.count("\n") == 1  # The closing line, and no noise.
     assert run(python.with_name("cpmi"), "--version").stdout == f"cpmi-fairseq {__version__}\n"
     (about,) = packages.glob(f"cpmi_fairseq-{__version__}.dist-info")
     assert "License: MIT" in (about / "METADATA").read_text() and list(about.rglob("LICENSE"))

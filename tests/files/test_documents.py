@@ -60,7 +60,7 @@ def test_the_same_text_gives_the_same_summary(samples, report, run_cpmi, tiny_pa
     done = run_cpmi("summarize", tmp_path, *models, "--format", "jsonl")
     records = [json.loads(line) for line in done.out.splitlines()]
     assert [record["document"] for record in records] == [report] * 5
-    assert len({record["summary"] for record in records}) == 1
+    assert len({tuple(record["tokens"]) for record in records}) == 1
 
 
 @pytest.mark.parametrize(
