@@ -7,7 +7,7 @@ from typing import Any
 
 from cpmi_fairseq.checkpoints.card import ModelCard
 from cpmi_fairseq.checkpoints.generation_config import card_fields
-from cpmi_fairseq.checkpoints.prompts import default_prompt
+from cpmi_fairseq.checkpoints.prompts import FLAN_PROMPT, default_prompt
 from cpmi_fairseq.checkpoints.source_format import SourceFormat, filled
 from cpmi_fairseq.checkpoints.transformers_vocabulary import TransformersVocabulary
 from cpmi_fairseq.core.errors import CpmiError, first_line
@@ -16,6 +16,8 @@ from cpmi_fairseq.core.settings import DOCUMENT
 # Tokenizers that know no limit report a huge one.
 _LARGEST_REAL_LIMIT = 1_000_000
 _USUAL_T5_LIMIT = 512
+# FLAN's tokenizer keeps T5's 512, which cuts half of all news articles.
+_FLAN_LIMIT = 1024
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,9 @@ def adapt(model: Any, tokenizer: Any, name: str, revision: str | None = None) ->
     vocabulary = TransformersVocabulary(tokenizer, size, _stops(name, generation, tokenizer))
     forced = [] if is_causal else _as_list(generation.forced_bos_token_id)
     fields = card_fields(generation, len(forced), is_causal)
-    fields["generation"] = {
-        **_kind_defaults(config, tokenizer),
-        "prompt": default_prompt(name, config, is_chat),
-        **fields["generation"],
-    }
+    prompt = default_prompt(name, config, is_chat)
+    defaults = {"prompt": prompt, **_kind_defaults(config, tokenizer, prompt)}
+    fields["generation"] = defaults | fields["generation"]
     card = ModelCard(name, "transformers", revision=revision, forced=forced, **fields)
 
     @lru_cache(maxsize=8)
@@ -56,7 +56,7 @@ def adapt(model: Any, tokenizer: Any, name: str, revision: str | None = None) ->
     return Adapted(card, vocabulary, source_format)
 
 
-def _kind_defaults(config: Any, tokenizer: Any) -> dict[str, Any]:
+def _kind_defaults(config: Any, tokenizer: Any, prompt: str) -> dict[str, Any]:
     """The settings that suit a kind of model, where the model names none of its own."""
     if not config.is_encoder_decoder:
         return {"beam": 1}
@@ -65,7 +65,7 @@ def _kind_defaults(config: Any, tokenizer: Any) -> dict[str, Any]:
     # Relative positions set no limit, but memory grows with the square of the length.
     trained_on = tokenizer.model_max_length
     limit = trained_on if trained_on < _LARGEST_REAL_LIMIT else _USUAL_T5_LIMIT
-    return {"max_source_tokens": limit}
+    return {"max_source_tokens": max(limit, _FLAN_LIMIT) if prompt == FLAN_PROMPT else limit}
 
 
 def _stops(name: str, generation: Any, tokenizer: Any) -> list[int]:
