@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cpmi_fairseq.core.settings import Settings
     from cpmi_fairseq.decoding.processor import CpmiLogitsProcessor
     from cpmi_fairseq.detection import Detector
+    from cpmi_fairseq.verifying.repairing import Repairer
 
 __all__ = [
     "CpmiError",
@@ -22,6 +23,7 @@ __all__ = [
     "Detector",
     "Document",
     "Record",
+    "Repairer",
     "Settings",
     "Summarizer",
 ]
@@ -32,6 +34,7 @@ _HOME_OF = {
     "Detector": "detection",
     "Document": "core.records",
     "Record": "core.records",
+    "Repairer": "verifying.repairing",
     "Settings": "core.settings",
     "Summarizer": "api",
 }

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.presets import preset_changes
-from cpmi_fairseq.core.records import Document, Record, check_text
+from cpmi_fairseq.core.records import Document, Record, as_documents, check_text, with_summaries
 from cpmi_fairseq.core.settings import AUTO, DEFAULT_MODEL, Settings
 from cpmi_fairseq.core.version import VERSION
 from cpmi_fairseq.decoding.decoders import Decoders
@@ -22,6 +22,11 @@ from cpmi_fairseq.decoding.scorer import CpmiScorer, Distributions
 from cpmi_fairseq.decoding.streaming import plain_records
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.engine.remembering import remembering_sources
+from cpmi_fairseq.verifying.checking import Draft, Writer
+from cpmi_fairseq.verifying.gate import Gate
+from cpmi_fairseq.verifying.rewriting import rewriter_for, rewriting_generator
+from cpmi_fairseq.verifying.whole import PartStore
+from cpmi_fairseq.verifying.writing import CheckedWriter
 
 Documents = Iterable[str | Document]
 
@@ -45,6 +50,7 @@ class Summarizer:
     ) -> None:
         runtime = Runtime(precision, pick_device(device, precision), tuned)
         self._decoders = Decoders(*load_summarizer(model, runtime, revision, bos), runtime, lm)
+        self._gates: dict[tuple[str, float], Gate] = {}
         self.settings = self._decoders.settings()
 
     @classmethod
@@ -75,7 +81,12 @@ class Summarizer:
         summarizer = cls(*names, precision, device, tuned, revision, bos)
         summarizer.settings = summarizer._chosen({"preset": preset, **settings})
         # Load all that these settings need, so that a fault shows here.
-        summarizer._decoders.text_generator(summarizer.settings)
+        chosen = summarizer.settings
+        summarizer._decoders.text_generator(chosen, review=None, retry=None)
+        if summarizer._gate(chosen):
+            rewriting_generator(summarizer._decoders, chosen)
+        else:
+            summarizer._decoders.reviewer(chosen)
         return summarizer
 
     def summarize(
@@ -90,15 +101,17 @@ class Summarizer:
         *,
         batch_size: int | None = None,
         gated_share: float | None = None,
+        part_store: PartStore | None = None,
         **settings: Any,
     ) -> Iterator[Record]:
         """`summarize`, holding one batch at a time. By default a batch fills a memory budget.
 
-        `gated_share` sets τ by `find_tau`.
+        `gated_share` sets τ by `find_tau`. `part_store` keeps the summaries of a long
+        document's parts.
         """
         if batch_size is not None and batch_size < 1:
             raise CpmiError(f"batch_size must be at least 1, not {batch_size}")
-        given = _as_documents(documents)
+        given = as_documents(documents)
         if gated_share is not None:
             first = list(itertools.islice(given, SAMPLE_DOCUMENTS))
             settings["tau"] = self.find_tau(first, gated_share, **settings)
@@ -107,7 +120,13 @@ class Summarizer:
         description = self.describe(chosen)
         given, to_read = itertools.tee(given)
         texts = (document.text for document in to_read)
-        records = plain_records(self._decoders.text_generator(chosen), texts, batch_size)
+        if chosen.verify or chosen.whole:
+            writer = CheckedWriter(
+                self._decoders, chosen, self._gate(chosen), batch_size, part_store
+            )
+            records = writer.records(texts)
+        else:
+            records = plain_records(self._decoders.text_generator(chosen), texts, batch_size)
         for index, (record, document) in enumerate(zip(records, given, strict=True)):
             yield _labelled(record, index, document, description)
 
@@ -115,7 +134,7 @@ class Summarizer:
         """The τ at which `share` of beam search's steps on the first few documents are gated."""
         if not 0 < share <= 1:
             raise CpmiError(f"the gated share must be above 0 and at most 1, not {share}")
-        texts = (document.text for document in _as_documents(documents))
+        texts = (document.text for document in as_documents(documents))
         first = itertools.islice(filter(str.strip, texts), SAMPLE_DOCUMENTS)
         beam = self._decoders.settings(preset_changes("beam"), start=self._chosen(settings))
         records = plain_records(self._decoders.text_generator(beam, review=None), first, None)
@@ -132,7 +151,7 @@ class Summarizer:
         chosen = self._chosen(settings)
         description = self.describe(chosen, scoring=True)
         scorer = self._decoders.scorer(chosen)
-        for index, document in enumerate(_as_documents(documents)):
+        for index, document in enumerate(as_documents(documents)):
             with _naming(document):
                 scored = scorer.hypothesis(*_encoded(document, scorer))
             record = record_of(scored, scorer.models.vocabulary, summary=document.summary)
@@ -161,28 +180,22 @@ class Summarizer:
         finally:
             self._decoders.load_risk = load_risk
 
+    def rewriter(self, drafts: Sequence[Draft]) -> Writer:
+        """What a Repairer calls to have sentences of these summaries written again."""
+        return rewriter_for(drafts, self._decoders, self.settings)
+
+    def _gate(self, settings: Settings) -> Gate | None:
+        if not settings.verify:
+            return None
+        key = settings.risk_model, settings.max_risk
+        if key not in self._gates:
+            self._gates[key] = Gate(self._decoders.detector(settings.risk_model), settings.max_risk)
+        return self._gates[key]
+
     def _chosen(self, keywords: dict[str, Any]) -> Settings:
         changes = {name: value for name, value in keywords.items() if name != "preset"}
         preset = preset_changes(keywords.get("preset"))
         return self._decoders.settings(preset, changes, start=self.settings)
-
-
-def with_summaries(documents: Documents, summaries: Iterable[str] | None) -> Iterable[Document]:
-    """The documents, each with its one of `summaries`, or else with its own."""
-    if summaries is None:
-        return _as_documents(documents)
-    given = list(_as_documents(documents))
-    texts = [summaries] if isinstance(summaries, str) else list(summaries)
-    if len(given) != len(texts):
-        raise CpmiError(f"{len(given)} documents, but {len(texts)} summaries")
-    return [Document(each.id, each.text, text) for each, text in zip(given, texts, strict=True)]
-
-
-def _as_documents(documents: Documents) -> Iterator[Document]:
-    for index, item in enumerate([documents] if isinstance(documents, str) else documents):
-        document = item if isinstance(item, Document) else Document(str(index), item)
-        check_text(document.text, f"document {document.id}")
-        yield document
 
 
 def _encoded(document: Document, scorer: CpmiScorer) -> tuple[Any, list[int]]:

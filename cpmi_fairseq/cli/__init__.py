@@ -25,6 +25,7 @@ VERBS = {
     "export": "turn a trained checkpoint into a model folder with its tokenizer",
     "collect": "join the traces of fairseq-generate with their documents, in input order",
     "detect": "say whether each sentence of a summary is supported, with the evidence",
+    "repair": "trim, drop or replace the unsupported sentences of any summaries",
     "evaluate": "compare result files by ROUGE, BERTScore and faithfulness",
     "report": "make the paper's token-level tables and plots",
     "tune": "search for the best lambda and tau on a validation file",

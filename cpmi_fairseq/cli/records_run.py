@@ -7,22 +7,32 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from cpmi_fairseq.cli.model_options import add_model_options, checked_settings, load_summarizer
+from cpmi_fairseq.cli.part_progress import PartProgress
 from cpmi_fairseq.cli.runner import Job, Numbered, add_job_options, run_job
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document, Record
 from cpmi_fairseq.files.record_kinds import RESULTS
 from cpmi_fairseq.files.summaries import REVIEW_MARK
+from cpmi_fairseq.verifying.display import marked
 
 __all__ = ["Numbered", "RecordsRun", "add_run_options", "one_line"]
 
 # What the closing line counts, where there are any.
 _COUNTED: dict[str, Callable[[Record], object]] = {
-    "truncated": lambda record: record.truncated,
+    "truncated (--whole reads them whole)": lambda record: record.truncated,
     "unfinished": lambda record: record.unfinished,
     "empty": lambda record: not record.document,
     "with warnings": lambda record: record.warnings,
     "marked for review": lambda record: record.review,
 }
+SENTENCE_ACTIONS = ("sentences kept", "trimmed", "rewritten", "quoted", "dropped")
+
+
+def count_actions(record: Record) -> Counter[str]:
+    """How many of a checked summary's sentences met each of SENTENCE_ACTIONS."""
+    kept = sum(sentence["action"] == "kept" for sentence in record.sentences or ())
+    actions = Counter(change["action"] for change in record.changes or ())
+    return actions + Counter({SENTENCE_ACTIONS[0]: kept})
 
 
 def add_run_options(
@@ -39,7 +49,11 @@ def add_run_options(
 
 
 def one_line(record: Record) -> str:
-    return (f"{REVIEW_MARK} " if record.review else "") + " ".join(record.summary.split()) + "\n"
+    return (f"{REVIEW_MARK} " if record.review else "") + " ".join(marked(record).split()) + "\n"
+
+
+def with_citations(record: Record) -> str:
+    return (f"{REVIEW_MARK} " if record.review else "") + marked(record, cite=True) + "\n\n"
 
 
 class RecordsRun(Job[Record]):
@@ -59,7 +73,11 @@ class RecordsRun(Job[Record]):
             raise CpmiError("--gated-share sets tau; give one of the two")
         if self._share is not None and not 0 < self._share <= 1:
             raise CpmiError(f"--gated-share must be above 0 and at most 1, not {self._share}")
-        return run_job(self)
+        self._parts = PartProgress(self.args.output)
+        tally = run_job(self)
+        if tally:  # Only the first worker has one, and only when all are done.
+            self._parts.clear()
+        return tally
 
     def default_format(self) -> str:
         return "text" if self._as_text else "jsonl"
@@ -76,17 +94,24 @@ class RecordsRun(Job[Record]):
     def process(self, documents: Iterator[Document]) -> Iterator[Record]:
         if self.needs_summary:
             return self.summarizer.stream_scores(documents)
-        return self.summarizer.stream(documents, batch_size=self.args.batch_size)
+        return self.summarizer.stream(
+            documents, batch_size=self.args.batch_size, part_store=self._parts
+        )
 
     def count(self, record: Record) -> dict[str, int]:
         kinds = {kind: int(bool(applies(record))) for kind, applies in _COUNTED.items()}
-        return {"tokens": len(record.tokens), "gated": sum(record.gated), **kinds}
+        return {
+            "tokens": len(record.tokens),
+            "gated": sum(record.gated),
+            **kinds,
+            **count_actions(record),
+        }
 
     def remarks(self, tally: Counter[str], seconds: float) -> list[str]:
         return [
             f"{tally['tokens'] / seconds:.1f} tokens/s",
             f"{tally['gated'] / max(1, tally['tokens']):.1%} of steps gated",
-            *(f"{tally[kind]:,} {kind}" for kind in _COUNTED if tally[kind]),
+            *(f"{tally[kind]:,} {kind}" for kind in (*_COUNTED, *SENTENCE_ACTIONS) if tally[kind]),
         ]
 
     def as_text(self, record: Record) -> str:

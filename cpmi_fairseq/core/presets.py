@@ -10,7 +10,7 @@ from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, SELF, Settings
 SETTINGS_FORMAT = Format("cpmi-settings", 1)
 
 # A preset states the whole rule, whatever a model's own settings are.
-_PAPER = {**Settings().to_json(PRIOR, PENALTY, RISK)}
+_PAPER = {**Settings().to_json(PRIOR, PENALTY, RISK), "verify": False}
 del _PAPER["review_above"]
 _CONTEXT_AWARE = {**_PAPER, "prior": SELF, "renormalize": True, "tau": 0.0}
 
@@ -30,6 +30,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "risk_model": "entailment",
         "rerank": 4,
         "rerank_above": 0.5,
+        "retry_penalty": 4.0,
+    },
+    "verified": {
+        **_PAPER,
+        "lambda": 0.0,
+        "verify": True,
+        "risk_model": "entailment",
         "retry_penalty": 4.0,
     },
 }

@@ -1,6 +1,7 @@
 """What goes in and what comes out."""
 
 import dataclasses
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +34,27 @@ def check_text(text: object, where: object) -> str:
     except UnicodeEncodeError as error:
         raise CpmiError(f"{where}: character {error.start + 1} is half a surrogate pair") from None
     return text
+
+
+def with_summaries(
+    documents: Iterable[str | Document], summaries: Iterable[str] | None
+) -> Iterable[Document]:
+    """The documents, each with its one of `summaries`, or else with its own."""
+    if summaries is None:
+        return as_documents(documents)
+    given = list(as_documents(documents))
+    texts = [summaries] if isinstance(summaries, str) else list(summaries)
+    if len(given) != len(texts):
+        raise CpmiError(f"{len(given)} documents, but {len(texts)} summaries")
+    return [Document(each.id, each.text, text) for each, text in zip(given, texts, strict=True)]
+
+
+def as_documents(documents: Iterable[str | Document]) -> Iterator[Document]:
+    """Each text as a Document whose id is its place."""
+    for index, item in enumerate([documents] if isinstance(documents, str) else documents):
+        document = item if isinstance(item, Document) else Document(str(index), item)
+        check_text(document.text, f"document {document.id}")
+        yield document
 
 
 def too_long(where: object) -> CpmiError:
@@ -74,6 +96,11 @@ class Record:
     cpmi_version: str | None = None
     # What rated `risk`.
     risk_by: str | None = None
+    # Of a checked or repaired summary: its sentences, the summary as it was, and what changed.
+    supported: bool | None = None
+    sentences: list[dict[str, Any]] | None = None
+    original: str | None = None
+    changes: list[dict[str, Any]] | None = None
 
     @property
     def references(self) -> list[str]:

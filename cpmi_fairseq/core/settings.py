@@ -20,10 +20,13 @@ PRECISIONS = ("fp32", "int8", "fp16", "bf16")
 MAX_BEAM = 1000
 MAX_KEYWORD_TOKENS = 32
 MAX_PENALTY = 1000
+MAX_MEND_TRIES = 20
 MAX_LAMBDA = 1_000_000
 
 # What a setting acts on. fairseq has its own flags for those of the search.
 SEARCH, PRIOR, PENALTY, RISK, SOURCE = "search", "prior", "penalty", "risk", "source"
+# These act on text, so fairseq's commands lack them.
+CHECK = "check"
 
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
@@ -80,6 +83,15 @@ class Settings:
     max_source_tokens: int = _setting(
         0, SOURCE, "cut the document so that the input has this many tokens; 0 is the model's limit"
     )
+    whole: bool = _setting(False, CHECK, "read a long document in parts instead of cutting it")
+    verify: bool = _setting(
+        False, CHECK, "check each sentence, and keep, mend or quote it; implies whole"
+    )
+    max_risk: float = _setting(0.4, CHECK, "the risk, from 0 to 1, from which a sentence fails")
+    mend_tries: int = _setting(4, CHECK, "most checks to spend on mending one sentence; 0 is none")
+    mend_preset: str = _setting(
+        "", CHECK, "the preset whose rule writes a sentence again, with retry_penalty added"
+    )
 
     def __post_init__(self) -> None:
         for name, field in FIELDS.items():
@@ -115,6 +127,8 @@ class Settings:
                 "from 0 to 1",
             ),
             "prompt": (self.prompt.count(DOCUMENT) == 1, f"text that holds {DOCUMENT} once"),
+            "max_risk": (0 <= self.max_risk <= 1, "from 0 to 1"),
+            "mend_tries": (0 <= self.mend_tries <= MAX_MEND_TRIES, f"from 0 to {MAX_MEND_TRIES}"),
             "max_source_tokens": (self.max_source_tokens >= 0, "at least 0"),
         }
         for name, (holds, rule) in rules.items():

@@ -21,6 +21,7 @@ from cpmi_fairseq.decoding.loading import Origin, Runtime, load_lm
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.scorer import CpmiScorer
+from cpmi_fairseq.detection import Detector
 from cpmi_fairseq.detection.risk import load_risk
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.rule.priors import LanguageModelPrior
@@ -37,7 +38,7 @@ class Decoders:
         self.models = models
         self.runtime = runtime
         # A risk model picks its own precision, as under `cpmi detect`, and `risk_by` names it.
-        self.load_risk = cache(partial(load_risk, precision=None, device=models.device))
+        self.load_risk: Any = cache(partial(load_risk, precision=None, device=models.device))
         self._origin = origin
         self._lm_was_named = lm != AUTO
         self._lm_name = lm if lm != AUTO else DEFAULT_LM if models.vocabulary.is_gpt2 else SELF
@@ -64,8 +65,10 @@ class Decoders:
     def generator(self, settings: Settings, **options: Any) -> CpmiGenerator:
         """`options` are those of CpmiGenerator, and of fairseq's SequenceGenerator."""
         objective = Objective.of(settings, options.get("temperature", 1.0))
-        retry = self.generator(settings.second_try, **options) if settings.retry_penalty else None
-        options = {"review": self.reviewer(settings), "retry": retry, **options}
+        if settings.retry_penalty and "retry" not in options:
+            options["retry"] = self.generator(settings.second_try, **options)
+        if "review" not in options:
+            options["review"] = self.reviewer(settings)
         return CpmiGenerator(self._with_rule(settings), objective, **options)
 
     def text_generator(self, settings: Settings, **options: Any) -> CpmiGenerator:
@@ -92,6 +95,14 @@ class Decoders:
         if name == "lookup" and settings.review_above < math.inf:
             name = "entailment"
         return Reviewer(self.load_risk(name), self.models.vocabulary, settings)
+
+    def detector(self, name: str) -> Detector:
+        """The detector that a `risk_model` stands for. The word look-up gives the default."""
+        if name == "judge":
+            raise CpmiError("the judge gives no words or evidence; verify needs a detector")
+        if name in ("lookup", "entailment", "detector", "accurate", "fast"):
+            return self.load_risk("entailment" if name == "lookup" else name).detector
+        return Detector.load(name, device=str(self.models.device))
 
     def _with_rule(self, settings: Settings, scoring: bool = False) -> Models:
         # A scorer also reports a prior that has no weight, if the user named one.

@@ -77,6 +77,7 @@ class CpmiGenerator(SequenceGenerator):
         self.models = models
         self._lengths = self.min_len, self.max_len_a, self.max_len_b
         self._flexible_min_len = flexible_min_len
+        self.scorer = CpmiScorer(models, objective)
         self._objective = objective
         self._review = review
         self._retry = retry
@@ -157,6 +158,11 @@ class CpmiGenerator(SequenceGenerator):
             new_from[document] += 1
         return done
 
+    def is_finished(self, step: int, document: int, max_len: int, found: int, beam: int) -> bool:
+        """As fairseq's, and also when the document's own limits have stopped all of its beams."""
+        stopped = self.model.limits.must_stop[document * beam : (document + 1) * beam].all()
+        return super().is_finished(step, document, max_len, found, beam) or bool(stopped)
+
     @torch.no_grad()
     def _write(
         self,
@@ -222,8 +228,7 @@ class CpmiGenerator(SequenceGenerator):
             ends = (n for n in range(len(tokens)) if text_of(tokens[:n]).split() == wanted)
             end = next(ends, 0)
             if end > len(request.prefix):
-                scorer = CpmiScorer(self.models, self._objective)
-                ranked[0] = scorer.as_generated(request.source, tokens[:end])
+                ranked[0] = self.scorer.as_generated(request.source, tokens[:end])
         else:
             ranked.sort(key=lambda hypothesis: hypothesis["unfinished"])
 

@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.requests import Request
+from cpmi_fairseq.text.segments import segments
 
 _FREE = -1
 
@@ -27,16 +28,19 @@ class Limits:
         self._forced = self._forced.to(models.device).repeat_interleave(beam, dim=0)
         self._first_stop = per_row([markers + request.min_len for request in requests])
         self.last_step = per_row([markers + request.max_len for request in requests])
+        # [rows]: which of them could only stop at the last step.
+        self.must_stop = torch.zeros_like(self.last_step, dtype=torch.bool)
         self._barred_for_all = [each for each in models.card.barred if each != [self._stop]]
-        self._barred = [request.barred for request in requests for _ in range(beam)]
+        self._requests = [request for request in requests for _ in range(beam)]
+        self._vocabulary, self._markers = models.vocabulary, markers
         # The search itself keeps to the widest of the lengths.
         self._lowest_first_stop = int(self._first_stop.min())
 
     def reorder(self, order: Tensor) -> None:
-        if len(order) < len(self._barred):
+        if len(order) < len(self._requests):
             self._forced, self._first_stop = self._forced[order], self._first_stop[order]
             self.last_step = self.last_step[order]
-            self._barred = [self._barred[row] for row in order.tolist()]
+            self._requests = [self._requests[row] for row in order.tolist()]
 
     def forced_at(self, step: int) -> Tensor:
         """[rows]: the token that each row must write, or a negative number."""
@@ -53,13 +57,16 @@ class Limits:
         step = tokens.size(1) - 1
         for phrase in self._barred_for_all:
             _bar(phrase, tokens, scores)
-        for row, phrases in enumerate(self._barred):
-            for own in phrases:
+        for row, request in enumerate(self._requests):
+            for own in request.barred:
                 _bar(own, tokens[row : row + 1], scores[row : row + 1])
         if step >= self._lowest_first_stop:
             scores[step < self._first_stop, self._stop] = -math.inf
         ending = (step >= self.last_step).nonzero()[:, 0]
         _leave_only(scores, ending, self._stop, scores[ending, self._stop])
+        past = self._past_their_sentence(tokens)
+        _leave_only(scores, past, self._stop, 0.0)
+        self.must_stop = (step >= self.last_step).index_fill_(0, past, True)
         self.force(step, scores)
 
     def force(self, step: int, scores: Tensor) -> Tensor:
@@ -67,6 +74,15 @@ class Limits:
         rows = (forced != _FREE).nonzero()[:, 0]
         _leave_only(scores, rows, forced[rows], 0.0)
         return scores
+
+    def _past_their_sentence(self, tokens: Tensor) -> Tensor:
+        rows = []
+        for row, request in enumerate(self._requests):
+            if request.sentence_from is not None:
+                written = tokens[row, 1 + self._markers + request.sentence_from :].tolist()
+                text = self._vocabulary.text(t for t in written if t < self._vocabulary.size)
+                rows += [row] * (len(segments(text)) > 1)
+        return tokens.new_tensor(rows)
 
 
 def _bar(phrase: Sequence[int], tokens: Tensor, scores: Tensor) -> None:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from cpmi_fairseq.checkpoints.card import ModelCard
-from cpmi_fairseq.checkpoints.source_format import SourceFormat, filled
+from cpmi_fairseq.checkpoints.source_format import Source, SourceFormat, filled
 from cpmi_fairseq.checkpoints.spelling import DictionaryVocabulary
 from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
 from cpmi_fairseq.core.settings import SELF, Settings
@@ -89,6 +89,13 @@ class Models:
         if self.prior:
             limits += [s.max_target_tokens - self.prior.prompt_tokens for s in self.prior.steppers]
         return min(limits) - 1 - len(self.forced)
+
+    def room_after(self, source: Source) -> int:
+        """The most tokens that a summary of `source` can have."""
+        if not self.is_causal:
+            return self.max_summary_tokens
+        positions = min(stepper.max_target_tokens for stepper in self.summarizers)
+        return min(self.max_summary_tokens, positions - len(source.tokens))
 
     def text_of(self, source: Tensor) -> str:
         return (self.reads or self.vocabulary).text(source.tolist())

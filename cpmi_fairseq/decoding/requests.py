@@ -22,6 +22,8 @@ class Request:
     is_short: bool = False
     prefix: Sequence[int] = ()
     barred: Sequence[Sequence[int]] = ()
+    # If set, the search stops once the tokens from this one on have begun a second sentence.
+    sentence_from: int | None = None
 
 
 def flexible_request(source: Source, min_len: int, max_len: int, own_max_len: int) -> Request:

@@ -4,6 +4,7 @@ import dataclasses
 import math
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
 from cpmi_fairseq.core.settings import Settings
@@ -31,13 +32,22 @@ class Reviewer:
             if risks[-1] <= self.settings.rerank_above:
                 break
         ranked.insert(0, ranked.pop(risks.index(min(risks))))
-        ranked[0]["risk"] = min(risks)
-        ranked[0]["risk_by"] = getattr(self.risk, "signature", self.settings.risk_model)
-        if self.settings.review_above < math.inf:
-            ranked[0]["review"] = min(risks) > self.settings.review_above
+        ranked[0].update(self._fields(min(risks)))
+
+    def rate(self, document: str, summary: str) -> Any:
+        """Those three fields, for a summary that is not the search's."""
+        return self._fields(round(self.risk(document, summary), _DECIMALS))
 
     def is_risky(self, reviewed: list[Hypothesis]) -> bool:
         return bool(reviewed) and reviewed[0]["risk"] > self.settings.rerank_above
+
+    def _fields(self, risk: float) -> Any:
+        fields = {
+            "risk": risk,
+            "risk_by": getattr(self.risk, "signature", self.settings.risk_model),
+        }
+        limit = self.settings.review_above
+        return fields | ({"review": risk > limit} if limit < math.inf else {})
 
 
 def remembered(risk: RiskModel) -> RiskModel:

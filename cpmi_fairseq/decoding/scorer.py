@@ -77,9 +77,7 @@ class CpmiScorer:
         models, forced = self.models, self.models.forced
         if list(target[: len(forced)]) == forced:
             target = target[len(forced) :]
-        longest = models.max_summary_tokens
-        if models.is_causal:
-            longest = min(longest, models.summarizers[0].max_target_tokens - len(source.tokens))
+        longest = models.room_after(source)
         if len(target) - 1 > longest:
             raise CpmiError(
                 f"the summary has {len(target) - 1:,} tokens, "

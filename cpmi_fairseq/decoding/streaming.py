@@ -1,6 +1,6 @@
 """Decoding any number of documents, a batch at a time and in order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.decoding.generator import CpmiGenerator
@@ -16,13 +16,17 @@ def plain_records(
     models = generator.models
     requests = (generator.request(models.source_format.wrap(text)) for text in texts)
     for batch in request_batches(generator, requests, batch_size):
-        filled = [request for request in batch if has_text(request)]
-        written = iter(generator.write(filled) if filled else [])
-        for request in batch:
-            if has_text(request):
-                yield record_of(next(written)[0], models.vocabulary)
-            else:
-                yield Record("", "", risk=0.0)
+        yield from batch_records(generator, batch)
+
+
+def batch_records(generator: CpmiGenerator, batch: Sequence[Request]) -> list[Record]:
+    filled = [request for request in batch if _has_text(request)]
+    written = (ranked[0] for ranked in (generator.write(filled) if filled else []))
+    vocabulary = generator.models.vocabulary
+    return [
+        record_of(next(written), vocabulary) if _has_text(request) else Record("", "", risk=0.0)
+        for request in batch
+    ]
 
 
 def request_batches(
@@ -38,5 +42,5 @@ def request_batches(
     )
 
 
-def has_text(request: Request) -> bool:
+def _has_text(request: Request) -> bool:
     return request.source.length > 0 and not request.source.text.isspace()

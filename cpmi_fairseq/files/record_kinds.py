@@ -80,3 +80,13 @@ def _result_objection(record: Record, document: Document, settings: Any) -> str 
 
 
 RESULTS = RecordKind(RESULT_FORMAT, Record.from_json, _result_objection)
+
+
+def _repair_objection(record: Record, document: Document, settings: Any) -> str | None:
+    same = Document(record.id, record.document or "", record.original) == document
+    return changed_setting(record.settings, settings) or (
+        None if same else "is of another summary than the input's"
+    )
+
+
+REPAIRS = RecordKind(RESULT_FORMAT, Record.from_json, _repair_objection)

@@ -57,8 +57,10 @@ class CpmiRun:
         self.settings = rule_settings(
             cfg, generation.lm_weight, self._lm_name, self.checkpoint.card
         )
-        if self.settings.prompt != DOCUMENT:
-            raise CpmiError("a prompt needs `cpmi summarize`; fairseq's data is already tokenized")
+        if self.settings.prompt != DOCUMENT or self.settings.verify or self.settings.whole:
+            raise CpmiError(
+                "a prompt, `verified` and `whole` need the documents as text; use `cpmi summarize`"
+            )
         self.flexible_min_len = apply_preset_to_search(cfg, generation, self.checkpoint.card)
         self._trace_path = self._start_trace()
         self._tokenizer = self._find_tokenizer()

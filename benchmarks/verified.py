@@ -1,0 +1,120 @@
+"""`verified` beside beam search, always quoting and the gate alone, judged by a blind reader.
+
+Run it once to write the summaries and the reader's sheets, and again when they are labelled.
+"""
+
+import argparse
+import dataclasses
+import json
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+from blind_reading import Label, key_of, read_labels, write_sheets
+from stored_runs import Decode, Run, read_documents, run_in_turns
+from tabulate import tabulate
+
+from cpmi_fairseq import Detector, Document, Record, Summarizer
+from cpmi_fairseq.core.presets import PRESETS
+from cpmi_fairseq.metrics.metric import MetricOptions
+from cpmi_fairseq.metrics.rouge import ROUGE_L, Rouge
+from cpmi_fairseq.text.segments import claims
+from cpmi_fairseq.verifying.checking import Draft, check_all
+from cpmi_fairseq.verifying.gate import Gate
+
+BEAM, GATE, QUOTES = "beam", "gate", "quotes"
+PART = 10
+
+
+class Baselines:
+    """The systems that start from beam search's stored summaries, and need no summarizer."""
+
+    def __init__(self, folder: Path, documents: Sequence[Document], most_words: int) -> None:
+        self._folder, self._most_words = folder, most_words
+        self._start_of = {document.id: place for place, document in enumerate(documents)}
+
+    def checked(self, gate: Gate, documents: Sequence[Document]) -> list[Record]:
+        path = self._folder / f"{BEAM}.{self._start_of[documents[0].id]}.json"
+        beams = [Record.from_json(each, path) for each in json.loads(path.read_text())["records"]]
+        drafts = [Draft(r.document, r.summary, True, r.unfinished, self._most_words) for r in beams]
+        edited = check_all(drafts, gate, tries=0, write=None)
+        return [dataclasses.replace(r, **e.fields()) for r, e in zip(beams, edited, strict=True)]
+
+
+class _RejectsAll:
+    def probabilities(self, document: str, summary: str) -> list[float]:
+        return [1.0] * len(summary.split())
+
+
+def share(count: int, total: int) -> str:
+    error = math.sqrt(count * (total - count) / total**3)
+    return f"{count}/{total} ({count / total:.0%} ± {error:.0%})"
+
+
+def row(name: str, runs: dict[str, Run], labels: dict[str, Label]) -> dict[str, object]:
+    records = runs[name].records
+    sentences = [each for record in records for each in record.sentences or ()]
+    rouge = Rouge(MetricOptions()).score(records)
+    cells: dict[str, object] = {
+        "System": name,
+        "Quoted": share(sum(s["quoted"] for s in sentences), len(sentences)) if sentences else "",
+        "Mended": sum(each["action"] in ("trimmed", "rewritten") for each in sentences),
+        "Dropped": sum(c["action"] == "dropped" for r in records for c in r.changes or ()),
+        "ROUGE-L": round(fmean(each[ROUGE_L.key].amount for each in rouge), 3),
+        "Words": round(fmean(len(record.summary.split()) for record in records)),
+        # The gate's time is the detector's on beam search's summaries.
+        "Time": round(runs[name].seconds / (runs[BEAM].seconds + runs[GATE].seconds), 2),
+    }
+    if all(key_of(record.document, record.summary) in labels for record in records):
+        read = [labels[key_of(record.document, record.summary)] for record in records]
+        right = [
+            sentence.text in record.summary
+            for beam, record in zip(runs[BEAM].records, records, strict=True)
+            for number, sentence in enumerate(claims(beam.summary), start=1)
+            if number not in labels[key_of(beam.document, beam.summary)].wrong
+        ]
+        cells["With an error"] = share(sum(bool(each.wrong) for each in read), len(read))
+        cells["Ungrammatical"] = sum(each.ungrammatical for each in read)
+        cells["Main point"] = sum(each.main_point for each in read)
+        cells["Right sentences kept"] = share(sum(right), len(right))
+    return cells
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("model")
+    add("documents", type=Path, help="JSON Lines with id, document and summary")
+    add("folder", type=Path, help="where the summaries, the sheets and the labels are kept")
+    add("--skip", type=int, default=0, help="leave out the first so many documents")
+    add("--limit", type=int, default=150)
+    add("--precision", default="fp32")
+    add("--max-len", type=int)
+    add("--variant", action="append", default=[], help='NAME={"setting": value}; default: verified')
+    add("--sheets", action="store_true", help="write sheets for the summaries without a label")
+    args = parser.parse_args()
+    documents = read_documents(args.documents)[args.skip :][: args.limit]
+    variants = dict(each.split("=", 1) for each in args.variant) or {"verified": "{}"}
+    summarizer = Summarizer.load(args.model, precision=args.precision, max_len=args.max_len)
+    settings = summarizer.settings.updated(PRESETS["verified"])
+    baselines = Baselines(args.folder, documents, int(0.75 * settings.max_len))
+    systems: dict[str, Decode] = {
+        BEAM: partial(summarizer.summarize, preset="beam"),
+        QUOTES: partial(baselines.checked, Gate(Detector(_RejectsAll(), "none", 0.5))),
+        GATE: partial(baselines.checked, Gate(Detector.load(), settings.max_risk)),
+    }
+    for name, changes in variants.items():
+        systems[name] = partial(summarizer.summarize, preset="verified", **json.loads(changes))
+    runs = run_in_turns(args.folder, documents, systems, PART)
+    if args.sheets:
+        pairs = ((r.document, r.summary) for run in runs.values() for r in run.records)
+        for path in write_sheets(args.folder / "reading", pairs):
+            print(f"to be read: {path}")
+    labels = read_labels(args.folder / "reading")
+    print(tabulate([row(name, runs, labels) for name in runs], "keys", "github"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Checking each sentence and then keeping, mending or quoting it; and whole long documents."""

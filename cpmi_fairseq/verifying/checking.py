@@ -1,0 +1,124 @@
+"""Going through a summary: each sentence is kept, mended, replaced by a quote, or dropped."""
+
+import sys
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+
+from cpmi_fairseq.detection import SentenceVerdict
+from cpmi_fairseq.text.segments import Segment, claims
+from cpmi_fairseq.verifying.editing import DROPPED, KEPT, QUOTED, EditedSummary, Outcome
+from cpmi_fairseq.verifying.gate import Gate
+from cpmi_fairseq.verifying.mending import Mender, Rewrite
+from cpmi_fairseq.verifying.quoting import Quote, best_quote
+from cpmi_fairseq.verifying.sentences import is_finished, leans_back, repeats
+
+# Beside other sentences, a quote must hold this share of the words that it replaces.
+_LEAST_MATCH = 0.5
+# The first sentence carries the main point, so a looser quote is better than none.
+_LEAST_MATCH_AT_FIRST = 0.3
+
+Check = Generator[Rewrite, list[str], EditedSummary]
+# Answers the requests of several documents, each given with that document's place in the batch.
+Writer = Callable[[list[tuple[int, Rewrite]]], list[list[str]]]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`is_ours` if our summarizer wrote it, so that faults of form may be mended too.
+
+    `is_cut` if a length limit ended it. The result should keep to `most_words`.
+    """
+
+    document: str
+    summary: str
+    is_ours: bool = False
+    is_cut: bool = False
+    most_words: int = sys.maxsize
+
+
+def check_all(
+    drafts: Sequence[Draft], gate: Gate, tries: int, write: Writer | None
+) -> list[EditedSummary]:
+    """The drafts go through side by side, so that the summarizer's new tries run as batches."""
+    checks = [_Checker(draft, gate, tries, write is not None).run() for draft in drafts]
+    done: dict[int, EditedSummary] = {}
+    answers: dict[int, list[str] | None] = dict.fromkeys(range(len(checks)))
+    while answers:
+        asked = []
+        for place, answer in answers.items():
+            try:
+                asked.append((place, checks[place].send(answer)))  # type: ignore[arg-type]
+            except StopIteration as end:
+                done[place] = end.value
+        written = write(asked) if write and asked else []
+        answers = {place: each for (place, _), each in zip(asked, written, strict=True)}
+    return [done[place] for place in range(len(checks))]
+
+
+class _Checker:
+    def __init__(self, draft: Draft, gate: Gate, tries: int, can_write: bool) -> None:
+        self._draft, self._gate, self._tries, self._can_write = draft, gate, tries, can_write
+        self._sentences = claims(draft.summary)
+        self._edited = EditedSummary(draft.summary)
+
+    def run(self) -> Check:
+        if self._draft.is_ours and not self._sentences:
+            # The model wrote nothing, or only a lead-in.
+            self._edited = EditedSummary("")
+            self._edited.settle(
+                self._quote_or_drop(0, Segment("", 0, 0), "no claim was made", None)
+            )
+        for number, sentence in enumerate(self._sentences):
+            self._edited.settle((yield from self._settle(number, sentence)))
+        return self._edited
+
+    def _settle(self, number: int, sentence: Segment) -> Generator[Rewrite, list[str], Outcome]:
+        document, kept = self._draft.document, self._edited.kept
+        is_last = number == len(self._sentences) - 1
+        if self._draft.is_ours and repeats(sentence.text, kept):
+            return Outcome(sentence, DROPPED, None, "it repeats an earlier sentence")
+        if self._draft.is_cut and is_last and not is_finished(sentence.text):
+            reason = "the length limit cut it"
+            if kept:
+                return Outcome(sentence, DROPPED, None, reason)
+            return self._quote_or_drop(number, sentence, reason, None)
+        if self._draft.is_ours and self._has_lost_its_subject(sentence):
+            objection, reason = None, "it leans on a sentence that was replaced"
+        else:
+            objection = self._gate.first(document, sentence.text, kept)
+            if objection.supported:
+                return Outcome(sentence, KEPT, objection)
+            words = " ".join(word.text for word in objection.unsupported)
+            reason = f"the source does not support: {words}"
+        mender = Mender(self._gate, document, kept, self._others(number), self._tries)
+        rewrite = Rewrite(number, self._edited.before(sentence)) if self._can_write else None
+        if mended := (yield from mender.mend(objection, rewrite)):
+            return Outcome(sentence, *mended, reason, objection)
+        return self._quote_or_drop(number, sentence, reason, objection)
+
+    def _quote_or_drop(
+        self, number: int, sentence: Segment, reason: str, objection: SentenceVerdict | None
+    ) -> Outcome:
+        kept, later = self._edited.kept, self._sentences[number + 1 :]
+        source = self._gate.source(self._draft.document)
+        is_only_chance = not kept and not later
+        others = [] if is_only_chance else self._others(number)
+        room = self._draft.most_words - sum(len(each.split()) for each in others)
+        quote = best_quote(source, sentence.text, others, room)
+        if quote is None or not (is_only_chance or self._is_worth_it(quote, room, later)):
+            return Outcome(sentence, DROPPED, None, reason, objection)
+        verdict = SentenceVerdict(quote.text, 0, len(quote.text), 0.0, True, [quote.span])
+        return Outcome(sentence, QUOTED, verdict, reason, objection)
+
+    def _is_worth_it(self, quote: Quote, room: int, later: Sequence[Segment]) -> bool:
+        is_needed = not self._edited.kept or bool(later and leans_back(later[0].text))
+        least = _LEAST_MATCH_AT_FIRST if is_needed else _LEAST_MATCH
+        return quote.stands_alone and quote.match >= least and len(quote.text.split()) <= room
+
+    def _has_lost_its_subject(self, sentence: Segment) -> bool:
+        outcomes = self._edited.outcomes
+        was_replaced = bool(outcomes) and outcomes[-1].action in (QUOTED, DROPPED)
+        return was_replaced and outcomes[-1].objection is not None and leans_back(sentence.text)
+
+    def _others(self, number: int) -> list[str]:
+        return [*self._edited.kept, *(each.text for each in self._sentences[number + 1 :])]

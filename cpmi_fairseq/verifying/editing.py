@@ -1,0 +1,126 @@
+"""A summary whose sentences are replaced or removed in turn, with all else left byte for byte."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from cpmi_fairseq.detection import SentenceVerdict
+from cpmi_fairseq.text.segments import Segment
+
+KEPT, TRIMMED, REWRITTEN, QUOTED, DROPPED = "kept", "trimmed", "rewritten", "quoted", "dropped"
+
+_REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n|\n|\r|\Z)")
+_SPACES = re.compile(r"[ \t]*")
+_BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
+_MARKER_ONLY = re.compile(r"[\W_]*(?:(?:\d\d?|[a-z])[.)][\W_]*)?")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a sentence. `verdict` is on its new text, and None if it was dropped.
+
+    `objection` is the verdict that it failed, if the reason was not its form.
+    """
+
+    original: Segment
+    action: str
+    verdict: SentenceVerdict | None
+    reason: str = ""
+    objection: SentenceVerdict | None = None
+
+
+class EditedSummary:
+    def __init__(self, draft: str) -> None:
+        self.draft = draft
+        self.outcomes: list[Outcome] = []
+        self._text = ""
+        self._copied_to = 0
+        self._starts: list[int] = []
+
+    @property
+    def kept(self) -> list[str]:
+        return [verdict.text for _, verdict in self._standing()]
+
+    @property
+    def is_changed(self) -> bool:
+        return any(outcome.action != KEPT for outcome in self.outcomes)
+
+    @property
+    def text(self) -> str:
+        """The summary, with the rest of the draft after the last sentence that was settled."""
+        text = self._text + self.draft[self._copied_to :]
+        ending = self.draft[len(self.draft.rstrip()) :]
+        return text.rstrip() + ending if text.strip() else ""
+
+    def before(self, sentence: Segment) -> str:
+        """What now comes before the draft's next sentence."""
+        return self._text + self.draft[self._copied_to : sentence.start]
+
+    def settle(self, outcome: Outcome) -> None:
+        self._text, end = self.before(outcome.original), outcome.original.end
+        self.outcomes.append(outcome)
+        if outcome.verdict is not None:
+            self._starts.append(len(self._text))
+            self._text += outcome.verdict.text
+            self._copied_to = end
+            return
+        earlier, line_break, line = self._text.rpartition("\n")
+        rest = _REST_OF_LINE.match(self.draft, end)
+        if rest and _MARKER_ONLY.fullmatch(line):
+            # It was alone on its line, so its list marker goes too, or else its paragraph.
+            self._text, end = earlier + line_break, rest.end()
+            if not earlier.rpartition("\n")[2].strip():
+                end = _match_end(_BLANK_LINES, self.draft, end)
+        elif rest:
+            self._text = self._text.rstrip(" \t")
+        else:
+            end = _match_end(_SPACES, self.draft, end)
+        self._copied_to = end
+
+    def fields(self) -> dict[str, Any]:
+        """The fields that a record gets."""
+        sentences = [
+            {
+                "text": verdict.text,
+                "start": start,
+                "end": start + len(verdict.text),
+                "risk": verdict.risk,
+                "supported": verdict.supported,
+                "evidence": [asdict(span) for span in verdict.evidence],
+                "quoted": outcome.action == QUOTED,
+                "action": outcome.action,
+            }
+            for start, (outcome, verdict) in zip(self._starts, self._standing(), strict=True)
+        ]
+        risks = [verdict.risk for _, verdict in self._standing()]
+        return {
+            "summary": self.text,
+            "original": self.draft,
+            "sentences": sentences,
+            "changes": [_change(each) for each in self.outcomes if each.action != KEPT],
+            "supported": bool(risks),
+            "risk": max(risks, default=1.0),
+        }
+
+    def _standing(self) -> Iterator[tuple[Outcome, SentenceVerdict]]:
+        return ((each, each.verdict) for each in self.outcomes if each.verdict is not None)
+
+
+def _change(outcome: Outcome) -> dict[str, Any]:
+    original, objection = outcome.original, outcome.objection
+    return {
+        "action": outcome.action,
+        "text": original.text,
+        "start": original.start,
+        "end": original.end,
+        "replacement": outcome.verdict.text if outcome.verdict else "",
+        "reason": outcome.reason,
+        "risk": objection.risk if objection else None,
+        "unsupported": [word.text for word in objection.unsupported] if objection else [],
+    }
+
+
+def _match_end(pattern: re.Pattern[str], text: str, start: int) -> int:
+    match = pattern.match(text, start)
+    return match.end() if match else start

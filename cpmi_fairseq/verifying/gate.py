@@ -1,0 +1,49 @@
+"""Which sentences may stand."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from cpmi_fairseq.detection import Detector, SentenceVerdict, Source
+from cpmi_fairseq.text.names import unsupported_names
+
+# Among several tries, one may fool the detector by chance. So a mended sentence must do better.
+_SHARE_FOR_MENDS = 0.75
+
+
+class Gate:
+    """A sentence passes if its risk is below `max_risk`, by default the detector's threshold."""
+
+    def __init__(self, detector: Detector, max_risk: float | None = None) -> None:
+        self.max_risk = detector.threshold if max_risk is None else max_risk
+        self.signature = dataclasses.replace(detector, threshold=self.max_risk).signature
+        # At a threshold of 0 it lists every word's risk, which each kind of try then filters.
+        self._detector = dataclasses.replace(detector, threshold=0.0)
+
+    def source(self, document: str) -> Source:
+        return self._detector.source(document)
+
+    def first(self, document: str, sentence: str, earlier: Sequence[str]) -> SentenceVerdict:
+        """The verdict on a sentence as it was first written."""
+        return self._verdict(document, sentence, earlier, self.max_risk)
+
+    def mended(self, document: str, sentence: str, earlier: Sequence[str]) -> SentenceVerdict:
+        """The stricter verdict on a later try, which also may hold no new name or number."""
+        limit, new = _SHARE_FOR_MENDS * self.max_risk, unsupported_names(document, sentence)
+        return self._verdict(document, sentence, earlier, limit, new)
+
+    def _verdict(
+        self,
+        document: str,
+        sentence: str,
+        earlier: Sequence[str],
+        limit: float,
+        new_names: Sequence[str] = (),
+    ) -> SentenceVerdict:
+        found = self._detector.check_sentence(document, sentence, earlier)
+        faulty = [
+            word
+            for word in found.unsupported
+            # A copy of the source has no risk at all, and passes at any limit.
+            if (word.risk >= limit and word.risk > 0) or any(n in word.text for n in new_names)
+        ]
+        return dataclasses.replace(found, supported=not faulty, unsupported=faulty)

@@ -1,0 +1,73 @@
+"""The passage of a source to quote in place of a sentence that cannot be mended."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cpmi_fairseq.detection import Source, Span
+from cpmi_fairseq.verifying.sentences import is_finished, leans_back, repeats
+
+_MOST_WORDS, _FEWEST_WORDS = 55, 6
+_CANDIDATES = 12
+# News puts its gist first, so of two sentences that fit a claim alike, the earlier says more.
+_LEAD_BONUS = 0.3
+_PER_WORD = 0.002
+_SPEAKS_AS_ONESELF = re.compile(r"\b(?:I|[Ww]e|[Yy]ou|[Mm]y|[Oo]ur)\b")
+_NO_PROSE = re.compile(r"(?i)media playback|last updated|https?:|www\.|©")
+
+
+@dataclass(frozen=True)
+class Quote:
+    """`match` is the share of the claim's words that it holds, weighted by their rarity."""
+
+    span: Span
+    match: float
+    stands_alone: bool
+
+    @property
+    def text(self) -> str:
+        """On one line, and with a full stop where the source leaves it out."""
+        text = " ".join(self.span.text.split())
+        return text + "." if text[-1].isalnum() else text
+
+
+def best_quote(source: Source, claim: str, others: Sequence[str], most_words: int) -> Quote | None:
+    """The passage that best says `claim` and repeats none of `others`.
+
+    One that makes sense alone and has at most `most_words` words is always preferred.
+    """
+    index_at = {sentence.start: index for index, sentence in enumerate(source.sentences)}
+    ranked = [(index_at[span.start], match) for span, match in source.ranked(claim)]
+    openings = [pair for pair in ranked[_CANDIDATES:] if pair[0] < _CANDIDATES]
+    scored = []
+    for index, match in [*ranked[:_CANDIDATES], *openings]:
+        quote = _quote(source, index, match)
+        if not repeats(quote.text, others):
+            words = len(quote.text.split())
+            worth = match + _LEAD_BONUS / (1 + index) - _PER_WORD * words
+            scored.append(
+                ((words <= min(most_words, _MOST_WORDS), quote.stands_alone, worth), quote)
+            )
+    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+
+def _quote(source: Source, index: int, match: float) -> Quote:
+    """The sentence, from the start of its speaker's turn or of the sentence that it leans on."""
+    sentences, first = source.sentences, index
+    if source.is_conversation:
+        while first and not sentences[first].text.lstrip("*_").startswith(sentences[first].speaker):
+            first -= 1
+    elif first and leans_back(sentences[first].text) and sentences[first - 1].is_claim:
+        first -= 1
+    start, end = sentences[first].start, sentences[index].end
+    text = source.text[start:end]
+    is_whole = len(text.split()) >= _FEWEST_WORDS and not text.endswith("?")
+    if not source.is_conversation:
+        is_whole &= is_finished(text) and not leans_back(text) and not _NO_PROSE.search(text)
+        is_whole &= text.count('"') % 2 == 0 and text.count("“") == text.count("”")
+        is_whole &= not text[0].islower() or source.text.islower()
+        # Someone's own words need their speaker, who is then named outside the quotation marks.
+        outside = re.sub(r'["“][^"”]*["”]', "", text)
+        is_whole &= bool(outside.strip()) and not _SPEAKS_AS_ONESELF.search(outside)
+        is_whole &= not leans_back(outside.strip())
+    return Quote(Span(text, start, end), match, is_whole)

@@ -1,0 +1,116 @@
+"""Summarizing a document of any length: each part by itself, and then a choice of sentences."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from cpmi_fairseq.checkpoints.source_format import Source
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.corpus.alignment import align
+from cpmi_fairseq.decoding.generator import CpmiGenerator
+from cpmi_fairseq.decoding.requests import Request, flexible_request
+from cpmi_fairseq.decoding.samples import TRACE_FIELDS, record_of
+from cpmi_fairseq.decoding.streaming import request_batches
+from cpmi_fairseq.text.segments import claims
+from cpmi_fairseq.verifying.combining import Candidate, choose
+from cpmi_fairseq.verifying.parts import split
+from cpmi_fairseq.verifying.sentences import is_finished
+
+PER_TOKEN = ("tokens", *TRACE_FIELDS)
+# However long the whole summary may be, a part is asked for no more than this.
+_MOST_TOKENS_A_PART = 140
+
+
+class PartStore(Protocol):
+    """Keeps the summaries of parts, so that a run that is killed need not write them again."""
+
+    def get(self, key: str) -> Record | None: ...
+
+    def put(self, key: str, record: Record, done: int, total: int) -> None:
+        """`done` of the document's `total` parts are now written."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A sentence of a combined summary, the part that it came from, and its per-token fields."""
+
+    text: str
+    source: Source
+    trace: dict[str, list[Any]]
+
+
+@dataclass(frozen=True)
+class WholeReader:
+    """`description` is the run's, and tells its stored parts from those of another run."""
+
+    generator: CpmiGenerator
+    description: dict[str, Any]
+    batch_size: int | None = None
+    store: PartStore | None = None
+
+    def pieces(self, document: str, max_len: int) -> list[Piece]:
+        sources = self.sources(document)
+        records = self.part_summaries(sources)
+        pieces = [
+            (number, piece)
+            for number, (source, record) in enumerate(zip(sources, records, strict=True))
+            for piece in _pieces_of(record, source)
+        ]
+        pieces = [pair for pair in pieces if is_finished(pair[1].text)] or pieces
+        encode = self.generator.models.vocabulary.encode
+        candidates = [
+            Candidate(
+                piece.text, number, max(len(encode(f" {piece.text}")), len(piece.trace["tokens"]))
+            )
+            for number, piece in pieces
+        ]
+        return [pieces[place][1] for place in choose(document, candidates, max_len)]
+
+    def sources(self, document: str) -> list[Source]:
+        """Each part as the model reads it. Its `text`, which the penalties read, is the whole."""
+        source_format = self.generator.models.source_format
+        encode = source_format.vocabulary.encode
+        parts = split(document, lambda text: len(encode(text)), source_format.room)
+        return [dataclasses.replace(source_format.wrap(part), text=document) for part in parts]
+
+    def part_summaries(self, sources: Sequence[Source]) -> list[Record]:
+        generator, store = self.generator, self.store
+        run = json.dumps([self.description, sources[0].text if sources else ""]).encode()
+        keys = [f"{hashlib.sha256(run).hexdigest()[:16]}-{n}" for n in range(len(sources))]
+        records = {n: found for n, key in enumerate(keys) if store and (found := store.get(key))}
+        todo = [number for number in range(len(sources)) if number not in records]
+        requests = (self._request(sources[number]) for number in todo)
+        batches = request_batches(generator, requests, self.batch_size)
+        written = (ranked[0] for batch in batches for ranked in generator.write(batch))
+        for number, best in zip(todo, written, strict=True):
+            records[number] = record_of(best, generator.models.vocabulary)
+            if store:
+                store.put(keys[number], records[number], len(records), len(sources))
+        return [records[number] for number in range(len(sources))]
+
+    def _request(self, source: Source) -> Request:
+        # A minimum that the user gave is for the whole summary, so a part has the model's own.
+        own = self.generator.models.card.generation
+        longest = min(self.generator.request(source).max_len, _MOST_TOKENS_A_PART)
+        return flexible_request(source, own.get("min_len", 1), longest, own.get("max_len", longest))
+
+
+def combined(pieces: Sequence[Piece], end_token: str) -> Record:
+    """The end token was never scored for this summary, so its figures are 0."""
+    end: dict[str, Any] = {**dict.fromkeys(PER_TOKEN, 0.0), "tokens": end_token, "gated": False}
+    trace: dict[str, Any] = {
+        name: [*(value for piece in pieces for value in piece.trace[name]), end[name]]
+        for name in PER_TOKEN
+    }
+    return Record("", " ".join(piece.text for piece in pieces), **trace)
+
+
+def _pieces_of(record: Record, source: Source) -> Iterator[Piece]:
+    starts = [start for start, _ in align(record.tokens[:-1], record.summary).spans]
+    for sentence in claims(record.summary):
+        own = [n for n, start in enumerate(starts) if sentence.start <= start < sentence.end]
+        trace = {name: [getattr(record, name)[n] for n in own] for name in PER_TOKEN}
+        yield Piece(" ".join(sentence.text.split()), source, trace)

@@ -1,0 +1,150 @@
+"""`cpmi repair` and Repairer, with a detector whose right answers are plain."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cpmi_fairseq import Detector, Repairer
+from cpmi_fairseq.files.results import read_results
+from cpmi_fairseq.verifying.checking import Draft, check_all
+from cpmi_fairseq.verifying.gate import Gate
+from tests.verifying.conftest import WordsOfTheSource
+
+BRIDGE = "The town council closed the old bridge after a storm."
+REPAIRS = "Repairs to the bridge will cost £2m and take a year."
+SOURCE = (
+    f"{BRIDGE} It had stood for a century. {REPAIRS} Traders on the river fear for their shops."
+)
+RIGHT = ["The council closed the bridge.", "Traders fear for  their shops.", "Repairs cost £2m."]
+WRONG = ["Penguins invaded Mars yesterday.", "Zebras adore jazz."]
+
+
+def actions(record):
+    return [change["action"] for change in record.changes]
+
+
+def test_trim_quote_and_drop(detector):
+    summary = (
+        "Here is a summary:\r\n\r\n"
+        "* The council closed the **old** bridge in Birmingham.\r\n"
+        "* Penguins invaded Mars yesterday.\r\n"
+        "* Repairs to the bridge will cost £9m.\r\n"
+        "* Traders fear for  their shops"
+    )
+    record = Repairer(detector).repair(SOURCE, summary)
+    assert record.summary == (
+        "Here is a summary:\r\n\r\n* The council closed the **old** bridge.\r\n"
+        f"* {REPAIRS}\r\n* Traders fear for  their shops"
+    )
+    assert actions(record) == ["trimmed", "dropped", "quoted"]
+    assert record.changes[0]["unsupported"] == ["Birmingham."]
+    assert [sentence["quoted"] for sentence in record.sentences] == [False, True, False]
+    assert (record.original, record.supported) == (summary, True)
+
+
+@given(st.permutations([*RIGHT, *WRONG]), st.sampled_from([" ", "\n", "\n\n", "\r\n- ", "  "]))
+def test_supported_sentences_and_their_layout_stay(sentences, gap):
+    marker = "- " if "-" in gap else ""
+    repairer = Repairer(Detector(WordsOfTheSource(), "words", 0.5))
+    record = repairer.repair(SOURCE, marker + gap.join(sentences))
+    assert record.summary == marker + gap.join(each for each in sentences if each in RIGHT)
+    for each, text in [
+        *((s, record.summary) for s in record.sentences),
+        *((c, record.original) for c in record.changes),
+    ]:
+        assert text[each["start"] : each["end"]] == each["text"]
+    spans = [span for sentence in record.sentences for span in sentence["evidence"]]
+    assert spans and all(SOURCE[span["start"] : span["end"]] == span["text"] for span in spans)
+
+
+def test_a_source_with_text_never_gets_an_empty_summary(detector):
+    assert Repairer(detector).repair(SOURCE, " ".join(WRONG)).summary == BRIDGE
+    assert Repairer(detector).repair("closed", WRONG[0]).summary == "closed."
+    empty = Repairer(detector).repair("", WRONG[0])
+    assert (empty.summary, empty.supported) == ("", False)
+
+
+def test_a_quote_makes_sense_alone(detector):
+    quote = Repairer(detector).repair(SOURCE, "Zebras stood for a century.").summary
+    assert quote == f"{BRIDGE} It had stood for a century."
+    chat = "Ann: Are you coming?\nTom: No. My late train leaves at nine tonight.\nAnn: Fine."
+    quote = Repairer(detector).repair(chat, "Zebras take the late train at nine.").summary
+    assert quote == "Tom: No. My late train leaves at nine tonight."
+
+
+def test_the_dial_and_the_budget(detector):
+    summary = "The council closed the old bridge in Birmingham."
+    assert actions(Repairer(detector, max_risk=0.95).repair(SOURCE, summary)) == []
+    assert actions(Repairer(detector, mend_tries=0).repair(SOURCE, summary)) == ["quoted"]
+    # At 0.12 a first try with a risk of 0.1 passes, and a mend with the same risk does not.
+    assert actions(Repairer(detector, max_risk=0.12).repair(SOURCE, RIGHT[0])) == []
+    assert actions(Repairer(detector, max_risk=0.12).repair(SOURCE, summary)) == ["quoted"]
+
+
+def checked(detector, summary, answers, tries=4, **draft):
+    asked = []
+
+    def write(rewrites):
+        asked.extend(rewrite for _, rewrite in rewrites)
+        return [[answers[len(asked) - 1]]]
+
+    (edited,) = check_all([Draft(SOURCE, summary, True, **draft)], Gate(detector), tries, write)
+    return edited.text, asked
+
+
+def test_a_sentence_is_written_again_from_its_fault_and_after_what_was_kept(detector):
+    summary = "The council closed the old bridge in Birmingham. Traders adore their shops."
+    text, (asked,) = checked(detector, summary, [RIGHT[1]])
+    assert text == f"The council closed the old bridge. {RIGHT[1]}"
+    assert (asked.before, asked.opening) == ("The council closed the old bridge. ", "Traders")
+    assert asked.barred == ("adore",)
+
+
+@pytest.mark.parametrize("tries", [1, 2])
+def test_mending_stops_at_its_budget(detector, tries):
+    answers = ["The council painted the bridge.", "The council sold the bridge."]
+    text, asked = checked(detector, "The council adored the bridge.", answers, tries)
+    assert text == BRIDGE
+    assert len(asked) == tries == len(detector.scorer.checked) - 1
+
+
+def test_our_own_summary_neither_repeats_itself_nor_breaks_off(detector):
+    summary = f"{RIGHT[0]} {RIGHT[0]} Traders fear for"
+    assert checked(detector, summary, [], is_cut=True)[0] == RIGHT[0]
+    assert checked(detector, "The council closed the", [], is_cut=True)[0] == BRIDGE
+    assert checked(detector, "Here is a summary:", [])[0] == BRIDGE
+
+
+def test_a_sentence_that_leans_on_a_replaced_one_is_written_again(detector):
+    summary = "The council adored the old bridge. They fear for their shops."
+    text, asked = checked(detector, summary, ["no", "no", RIGHT[1]])
+    assert (text, asked[-1].before) == (f"{BRIDGE} {RIGHT[1]}", f"{BRIDGE} ")
+
+
+def test_the_command_resumes_and_says_what_changed(detector, run_cpmi, write_jsonl, tmp_path):
+    rows = [{"document": SOURCE, "summary": each} for each in (RIGHT[0], "Repairs will cost £9m.")]
+    output = tmp_path / "out.jsonl"
+    first = run_cpmi("repair", write_jsonl(rows[:1]), "-o", output)
+    second = run_cpmi("repair", write_jsonl(rows), "-o", output)
+    assert "0 changed, 1 sentences kept" in first.err
+    assert "1 changed, 1 quoted, 1 summaries kept from an earlier run" in second.err
+    assert [record.summary for record in read_results(output)] == [RIGHT[0], REPAIRS]
+    text = run_cpmi("repair", write_jsonl(rows[1:]), "--format", "text", "--cite").out
+    assert f"«{REPAIRS}» [1]\n  [1] {REPAIRS}\n  quoted: Repairs will cost £9m.\n" in text
+    assert run_cpmi("repair", write_jsonl(rows), "-o", output, "--max-risk", 0.2).code == 2
+
+
+def test_the_command_with_a_summarizer(detector, run_cpmi, write_jsonl, tiny_pair):
+    rows = write_jsonl([{"document": SOURCE, "summary": f"{RIGHT[0]} Traders adore their shops."}])
+    record = json.loads(run_cpmi("repair", rows, "--model", tiny_pair.model).out)
+    assert record["summary"].startswith(RIGHT[0]) and "adore" not in record["summary"]
+    assert record["settings"]["model"] == str(tiny_pair.model)
+
+
+def test_without_a_summarizer_it_imports_no_fairseq():
+    program = "import sys; from cpmi_fairseq import Repairer; assert 'fairseq' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,0 +1,52 @@
+"""Phrases that a sentence can lose, and those that it cannot. The faulty word has a star."""
+
+import pytest
+
+from cpmi_fairseq.verifying.trimming import trimmed
+
+
+def trim(marked):
+    places = [place for place, word in enumerate(marked.split()) if "*" in word]
+    return trimmed(marked.replace("*", ""), places)
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("A man was arrested in *Birmingham.", None),
+        ("A man has been arrested in *Birmingham.", "A man has been arrested."),
+        ("A school in *Leeds has been closed by floods.", "A school has been closed by floods."),
+        ("*Rory Voeckler won the final stage.", "Voeckler won the final stage."),
+        ("A *13-year-old actor has won a prize.", "An actor has won a prize."),
+        ("An *Italian firm has bought the mill.", "A firm has bought the mill."),
+        ("On *Monday, the council closed the bridge.", "The council closed the bridge."),
+        (
+            "The old mill closed in *Leeds, England, after a fire.",
+            "The old mill closed after a fire.",
+        ),
+        ("The council closed the bridge after a *lorry hit it.", "The council closed the bridge."),
+        ("The council closed the bridge, *angering traders.", "The council closed the bridge."),
+        ("Dana Orwick, *52, has left the firm.", "Dana Orwick has left the firm."),
+        ("The firm (*NTL) has closed its mill.", "The firm has closed its mill."),
+        ("*Ann Lee has opened a shop in *York.", "Lee has opened a shop."),
+    ],
+)
+def test_a_phrase_goes_and_the_rest_stands(marked, expected):
+    assert trim(marked) == expected
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "The firm that makes the drills is based in *Leeds.",
+        "The council has *closed the old bridge.",
+        "The council has closed the old *bridge.",
+        "The man was accused by police of *murder.",
+        "The council has *not closed the old bridge.",
+        "The firm has opened shops in *Leeds and York.",
+        "If the bridge closes after the *storm, trade will fall.",
+        'The mayor said "we closed it in *March" to reporters.',
+    ],
+)
+def test_what_a_sentence_needs_is_never_cut(marked):
+    assert trim(marked) is None

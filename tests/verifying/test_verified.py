@@ -1,0 +1,173 @@
+"""`verified` and `whole` on small models of each kind."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cpmi_fairseq import Summarizer
+from cpmi_fairseq.decoding.generator import CpmiGenerator
+from cpmi_fairseq.decoding.requests import Request
+from cpmi_fairseq.files.results import read_results
+from cpmi_fairseq.text.segments import segments
+from cpmi_fairseq.verifying.combining import Candidate, choose
+from cpmi_fairseq.verifying.mending import Rewrite
+from cpmi_fairseq.verifying.parts import split
+from cpmi_fairseq.verifying.rewriting import Rewriter
+from tests.families.conftest import save_family
+from tests.tiny_models import sentences
+
+
+def prose(count, seed):
+    return " ".join(each.capitalize() for each in sentences(count, seed, shortest=6, longest=12))
+
+
+DOCUMENTS = [prose(3, seed) for seed in range(4)]
+LONG = "\n\n".join(prose(3, seed) for seed in range(12))
+
+
+@pytest.fixture(scope="module", params=["bart", "flan", "mbart", "llama"])
+def model(request, tiny_pair, tmp_path_factory):
+    if request.param == "bart":
+        return tiny_pair.model
+    return save_family(tmp_path_factory.mktemp("model"), request.param).folder
+
+
+def test_a_model_that_writes_nonsense_ends_up_quoting(model, detector):
+    summarizer = Summarizer.load(model, preset="verified", max_len=30, beam=2)
+    *records, empty = summarizer.summarize([*DOCUMENTS, ""])
+    assert (empty.summary, empty.sentences) == ("", [])
+    for record in records:
+        assert record.summary and record.summary in record.document
+        assert record.sentences[-1]["quoted"] and not record.unfinished
+        assert record.summary == summarizer.summarize([record.document])[0].summary
+        (scored,) = summarizer.score([record.document], [record.summary])
+        assert record.tokens == scored.tokens
+        assert record.logprob == pytest.approx(scored.logprob, abs=1e-4)
+
+
+def test_a_summary_that_passes_is_beam_searchs(tiny_pair, detector, monkeypatch):
+    monkeypatch.setattr("cpmi_fairseq.verifying.checking.is_finished", lambda _: True)
+    summarizer = Summarizer.load(tiny_pair.model, lambda_=0, max_risk=1)
+    (plain,) = summarizer.summarize(DOCUMENTS[:1])
+    (checked,) = summarizer.summarize(DOCUMENTS[:1], preset="verified")
+    assert (checked.summary, checked.score, checked.changes) == (plain.summary, plain.score, [])
+    assert len(detector.scorer.checked) == len(checked.sentences) == 1
+
+
+def test_a_rewrite_keeps_its_opening_and_avoids_the_barred_word(model):
+    summarizer = Summarizer.load(model, lambda_=0, beam=2)
+    generator = summarizer._decoders.text_generator(summarizer.settings)
+    source = generator.models.source_format.wrap(DOCUMENTS[0])
+    rewriter = Rewriter(generator, lambda _, rewrite: (source, rewrite.before))
+    rewrite = Rewrite(1, "The river will close. ", "The new school", ["Zebra"])
+    (written,) = rewriter([(0, rewrite)])
+    assert written and all(sentence.startswith("The new school") for sentence in written)
+    (barred,) = rewriter._request(source, rewrite.before, rewrite).barred
+    assert generator.models.vocabulary.text(barred) == "Z"
+
+
+def test_a_rewrite_stops_once_its_sentence_is_over(tiny_pair):
+    summarizer = Summarizer.load(tiny_pair.model, lambda_=0)
+    generator = summarizer._decoders.text_generator(summarizer.settings)
+    source = generator.models.source_format.wrap(DOCUMENTS[0])
+    prefix = generator.models.encode_summary("The river will close. A")
+    request = Request(source, len(prefix), 60, prefix=prefix, sentence_from=0)
+    assert generator.write([request])[0][0]["tokens"].tolist() == [0, *prefix, 2]
+
+
+@given(st.integers(0, 50), st.integers(40, 200), st.sampled_from([" ", "\n", "\n\n"]))
+def test_parts_fit_and_hold_every_sentence_whole(seed, room, gap):
+    text = gap.join(prose(2, seed + n) for n in range(20))
+    parts = split(text, lambda each: len(each.split()), room)
+    assert max(len(part.split()) for part in parts) <= room
+    assert [s.text for part in parts for s in segments(part)] == [s.text for s in segments(text)]
+
+
+def test_parts_end_before_a_heading_and_split_a_huge_word():
+    sections = [f"# Part {name}\n\n{prose(4, 1)}\n\n{prose(2, 2)}" for name in "ABC"]
+    room = len(sections[0].split()) + 25
+    parts = split("\n\n".join(sections), lambda each: len(each.split()), room)
+    assert parts == [section.removeprefix("# ") for section in sections]
+    assert "".join(split("x" * 1000, len, 100)) == "x" * 1000
+
+
+def test_the_choice_is_in_order_spread_and_without_repeats():
+    texts = [
+        "Rivers flood towns.",
+        "Towns rivers flood.",
+        "Rivers rise.",
+        "Schools shut.",
+        "Prices fell.",
+    ]
+    candidates = [
+        Candidate(text, part, 5) for text, part in zip(texts, [0, 0, 0, 2, 3], strict=True)
+    ]
+    assert choose(" ".join(texts), candidates, room=15) == [0, 3, 4]
+
+
+def test_whole_reads_every_part_and_leaves_a_short_document_alone(model, monkeypatch):
+    summarizer = Summarizer.load(
+        model, lambda_=0, max_source_tokens=150, max_len=25, name_penalty=1
+    )
+    cut, short = summarizer.summarize([LONG, DOCUMENTS[0]])
+    read, write = [], CpmiGenerator.write
+    monkeypatch.setattr(
+        CpmiGenerator, "write", lambda g, asked: read.extend(asked) or write(g, asked)
+    )
+    whole, same = summarizer.summarize([LONG, DOCUMENTS[0]], whole=True)
+    assert (same.tokens, same.risk) == (short.tokens, short.risk)
+    assert cut.truncated and not whole.truncated and whole.summary
+    assert len(whole.tokens) == len(whole.logprob) <= 26
+    text_of = summarizer._decoders.models.vocabulary.text
+    seen = " ".join(text_of(each.source.tokens) for each in read if each.source.text == LONG)
+    assert all(sentence.text in seen for sentence in segments(LONG))
+
+
+def test_verified_checks_a_long_document_against_all_of_it(tiny_pair, detector):
+    options = {"preset": "verified", "max_source_tokens": 100, "max_len": 60}
+    (record,) = Summarizer.load(tiny_pair.model, **options).summarize([LONG])
+    assert record.sentences and not record.truncated
+    for span in (span for sentence in record.sentences for span in sentence["evidence"]):
+        assert LONG[span["start"] : span["end"]] == span["text"]
+
+
+def test_a_killed_run_keeps_the_parts_that_it_wrote(
+    tiny_pair, run_cpmi, write_jsonl, tmp_path, monkeypatch
+):
+    flags = (
+        "--model",
+        tiny_pair.model,
+        "--lambda",
+        0,
+        "--max-source-tokens",
+        100,
+        "--batch-size",
+        1,
+    )
+    command = ("summarize", write_jsonl([{"document": LONG}]), *flags)
+    assert "1 truncated (--whole" in run_cpmi(*command).err
+    calls, write = [], CpmiGenerator.write
+
+    def dying(generator, requests):
+        calls.append(requests)
+        if len(calls) == 4:
+            raise KeyboardInterrupt
+        return write(generator, requests)
+
+    monkeypatch.setattr(CpmiGenerator, "write", dying)
+    assert run_cpmi(*command, "--whole", "-o", tmp_path / "a.jsonl").code == 130
+    assert run_cpmi(*command, "--whole", "-o", tmp_path / "a.jsonl").code == 0
+    resumed = len(calls)
+    assert run_cpmi(*command, "--whole", "-o", tmp_path / "b.jsonl").code == 0
+    assert resumed == len(calls) - resumed + 1
+    assert list(read_results(tmp_path / "a.jsonl")) == list(read_results(tmp_path / "b.jsonl"))
+    assert not list(tmp_path.glob("*.pieces"))
+
+
+def test_text_output_marks_quotes_and_cites(tiny_pair, detector, run_cpmi, write_jsonl):
+    command = ("summarize", write_jsonl([{"document": DOCUMENTS[0]}]), "--model", tiny_pair.model)
+    result = run_cpmi(*command, "--preset", "verified", "--cite")
+    summary, citation = result.out.strip().splitlines()
+    assert summary == f"«{citation.removeprefix('  [1] ')}» [1]"
+    assert "1 quoted" in result.err
+    assert "--cite needs --preset verified" in run_cpmi(*command, "--cite").err
