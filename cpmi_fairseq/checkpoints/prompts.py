@@ -4,8 +4,8 @@ from typing import Any
 
 from cpmi_fairseq.core.settings import DOCUMENT
 
-# The instruction comes last: small chat models only repeat a dialogue that follows it.
-CHAT_PROMPT = f"{DOCUMENT}\n\nSummarize the text above in two or three sentences."
+# Small chat models only repeat a dialogue if the instruction comes first, or lacks the question.
+CHAT_PROMPT = f"{DOCUMENT}\n\nWhat happened? Summarize the text above in two or three sentences."
 FLAN_PROMPT = f"Summarize this article:\n\n{DOCUMENT}"
 COMPLETION_PROMPT = f"{DOCUMENT}\n\nTL;DR:"
 
