@@ -23,11 +23,13 @@ from cpmi_fairseq.detection.source import Source
 # The model, and the layer at which it is read. Its last layers add time and little else.
 MODELS = {
     "accurate": ("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", 20),
-    "fast": ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", 10),
+    "fast": ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", 11),
 }
-# The threshold is the one with the best mean balanced accuracy on these genres' summaries.
+# The threshold is the lowest whose mean balanced accuracy on these genres' summaries is within
+# SLACK of the best, since a missed fault costs more than a false alarm.
 JUDGED = ("ragtruth", "defacto", "dialogue")
-THRESHOLDS = np.arange(25, 61, 5) / 100
+SLACK = 0.01
+THRESHOLDS = np.arange(20, 61, 5) / 100
 
 
 def observed(sentences: Sequence[Sentence], observe: Observer) -> Iterator[Example]:
@@ -46,15 +48,21 @@ def fit(tier: str, examples: Sequence[Example]) -> tuple[Probe, np.ndarray]:
     unseen = training.cross_fitted(examples)
     claim = training.fit_claims(unseen)
     risks = training.risks(claim, unseen)
-    genres = [genre for genre in JUDGED if any(each.genre == genre for each in examples)]
-    quality = [[accuracy(examples, risks, genre, cut) for genre in genres] for cut in THRESHOLDS]
     directions = {
         name: [float(f"{value:.4g}") for value in vector]
         for name, vector in training.fit_directions(examples).items()
     }
-    threshold = float(THRESHOLDS[np.mean(quality, axis=1).argmax()])
+    threshold = best_threshold(examples, risks)
     words, passages = training.fit_words(unseen), training.fit_passages(unseen)
     return Probe(*MODELS[tier], threshold, directions, claim, words, passages), risks
+
+
+def best_threshold(examples: Sequence[Example], risks: np.ndarray) -> float:
+    genres = [genre for genre in JUDGED if any(each.genre == genre for each in examples)]
+    quality = np.mean(
+        [[accuracy(examples, risks, genre, cut) for cut in THRESHOLDS] for genre in genres], axis=0
+    )
+    return float(THRESHOLDS[quality >= quality.max() - SLACK][0])
 
 
 def accuracy(examples: Sequence[Example], risks: np.ndarray, genre: str, cut: float) -> float:
@@ -86,10 +94,12 @@ def main() -> None:
     parser.add_argument("tier", choices=MODELS)
     parser.add_argument("-o", "--output", type=Path, help="default: over the shipped weights")
     parser.add_argument("--leave-out", action="store_true", help="also refit without each genre")
+    parser.add_argument("--share", type=float, default=1, help="fit on this share of summaries")
     add_cache_options(parser)
     args = parser.parse_args()
     observe = Observer(CachedReader(*MODELS[args.tier], args.precision, args.cache))
-    examples = list(observed(detector_sets.fitting_sentences(args.data), observe))
+    sentences = detector_sets.fitting_sentences(args.data)
+    examples = list(observed([s for s in sentences if s.summary.draw < args.share], observe))
     probe, risks = fit(args.tier, examples)
     probe.write(args.output or TIERS[args.tier])
     print(f"fitted on {len(examples):,} sentences; threshold {probe.threshold}")

@@ -77,22 +77,25 @@ def print_copies(detector: Detector, documents: set[str]) -> None:
     print(f"copied sentences accepted: {sum(accepted):,} of {len(accepted):,}")
 
 
-def sample(summaries: list[Summary], share: float) -> list[Summary]:
-    return random.Random(0).sample(summaries, len(summaries))[: round(share * len(summaries))]
+def sample(summaries: list[Summary], limit: int | None) -> list[Summary]:
+    return random.Random(0).sample(summaries, len(summaries))[:limit]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds human-labels and xsum-faith")
     parser.add_argument("detector", nargs="?", default="accurate")
-    parser.add_argument("--share", type=float, default=1, help="of each file, drawn with a seed")
+    parser.add_argument(
+        "--limit", nargs="+", default=[], metavar="GENRE=N", help="a seeded sample of that file"
+    )
     add_cache_options(parser)
     args = parser.parse_args()
     detector = load(args.detector, args.precision, args.cache)
     print(detector.signature)
+    limits = {genre: int(n) for genre, n in (each.split("=") for each in args.limit)}
     every: Checked = []
     for genre, summaries in detector_sets.test_sets(args.data).items():
-        todo = tqdm(sample(summaries, args.share), genre, leave=False, disable=None)
+        todo = tqdm(sample(summaries, limits.get(genre)), genre, leave=False, disable=None)
         checked = [(each, detector.check(each.document, each.text)) for each in todo]
         print(genre)
         print_figures(checked)

@@ -29,6 +29,11 @@ class Summary:
     marks_words: bool = True
     evidence: str = ""
 
+    @property
+    def draw(self) -> float:
+        """A fixed number from 0 to 1, for taking a share of the summaries."""
+        return random.Random(self.text).random()
+
     def is_faulty(self, start: int, end: int) -> bool:
         return any(first < end and start < last for first, last in self.spans)
 

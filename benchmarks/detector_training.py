@@ -21,6 +21,8 @@ CLAIM_FEATURES = (
     *("word_direction.worst", "missing_name.worst", "missing_number.worst", "missing_stem.mean"),
     *("rare_and_missing.worst", "paraphrase_gap.worst", "name_gap.worst", "length"),
 )
+# In the other sets, sampling or a script decided how many sentences are faulty.
+NATURAL = ("ragtruth", "defacto", "dialogue", "maynez")
 DIGITS = 5
 
 
@@ -68,7 +70,7 @@ def cross_fitted(examples: Sequence[Example]) -> list[Example]:
 
 
 def fit_claims(examples: Sequence[Example]) -> Weights:
-    """Each genre has an intercept while fitting, and a calibration on them all replaces those.
+    """Each genre has an intercept while fitting, and one calibration then replaces them all.
 
     It is told whether the source is a conversation, where faults leave weaker signals.
     """
@@ -76,7 +78,7 @@ def fit_claims(examples: Sequence[Example]) -> Weights:
     columns = {name: every[name] for name in CLAIM_FEATURES}
     labels = np.array([each.sentence.is_faulty for each in examples])
     weights = _logistic(columns, labels, 0.03, genres=np.array([each.genre for each in examples]))
-    counts = np.array([each.sentence.weight for each in examples])
+    counts = np.array([each.sentence.weight * (each.genre in NATURAL) for each in examples])
     scores = np.column_stack([logits(weights, columns), every["conversation.mean"]])
     platt = LogisticRegression(C=100).fit(scores, labels, sample_weight=counts)
     scaled = {name: weight * platt.coef_[0, 0] for name, weight in weights.items()}
