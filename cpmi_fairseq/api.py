@@ -50,7 +50,7 @@ class Summarizer:
     ) -> None:
         runtime = Runtime(precision, pick_device(device, precision), tuned)
         self._decoders = Decoders(*load_summarizer(model, runtime, revision, bos), runtime, lm)
-        self._gates: dict[tuple[str, float], Gate] = {}
+        self._gates: dict[str, Gate] = {}
         self.settings = self._decoders.settings()
 
     @classmethod
@@ -187,10 +187,10 @@ class Summarizer:
     def _gate(self, settings: Settings) -> Gate | None:
         if not settings.verify:
             return None
-        key = settings.risk_model, settings.max_risk
-        if key not in self._gates:
-            self._gates[key] = Gate(self._decoders.detector(settings.risk_model), settings.max_risk)
-        return self._gates[key]
+        name = settings.risk_model
+        if name not in self._gates:
+            self._gates[name] = Gate(self._decoders.detector(name))
+        return self._gates[name].at(settings.max_risk)
 
     def _chosen(self, keywords: dict[str, Any]) -> Settings:
         changes = {name: value for name, value in keywords.items() if name != "preset"}

@@ -1,5 +1,6 @@
 """Which sentences may stand."""
 
+import copy
 import dataclasses
 from collections.abc import Sequence
 
@@ -15,9 +16,18 @@ class Gate:
 
     def __init__(self, detector: Detector, max_risk: float | None = None) -> None:
         self.max_risk = detector.threshold if max_risk is None else max_risk
-        self.signature = dataclasses.replace(detector, threshold=self.max_risk).signature
         # At a threshold of 0 it lists every word's risk, which each kind of try then filters.
         self._detector = dataclasses.replace(detector, threshold=0.0)
+
+    @property
+    def signature(self) -> str:
+        return dataclasses.replace(self._detector, threshold=self.max_risk).signature
+
+    def at(self, max_risk: float) -> "Gate":
+        """This gate with another limit. The two share what the detector has rated."""
+        other = copy.copy(self)
+        other.max_risk = max_risk
+        return other
 
     def source(self, document: str) -> Source:
         return self._detector.source(document)

@@ -33,6 +33,8 @@ _PAST = re.compile(r"\w{2,}ed|won|lost|beat|took|made|met|left|told|fell|rose|ca
 _PRESENT = re.compile(r"[a-z]{2,}[^su']s")
 _OPENS_DEPENDENT = _CLAUSES | _words("if as since unless whether though once")
 _NO_MODIFIER = _words("no not few only most least first last same other former")
+# "On a deal" says nothing once its length is gone, so the whole phrase goes.
+_EMPTY_NOUNS = _words("deal contract spell period basis")
 _FEWEST_WORDS = 5
 _LEAST_SHARE_KEPT = 0.35
 _MOST_CUTS = 3
@@ -70,7 +72,10 @@ def _modifier(words: list[str], bare: list[str], place: int) -> Iterator[range]:
     word, following = words[place], words[place + 1 : place + 2]
     if not (following and word[-1].isalnum() and (word[0].isalnum() or word[0] in "£$€")):
         return
-    if bare[place] in FUNCTION_WORDS | _NO_MODIFIER or bare[place + 1] in _ENDS_PHRASE | _ARTICLES:
+    if (
+        bare[place] in FUNCTION_WORDS | _NO_MODIFIER
+        or bare[place + 1] in _ENDS_PHRASE | _ARTICLES | _EMPTY_NOUNS
+    ):
         return
     after_article = place > 0 and words[place - 1].lower() in _ARTICLES
     is_first_name = word.istitle() and following[0][0].isupper() and not after_article
@@ -95,6 +100,7 @@ def _adjunct(words: list[str], bare: list[str], place: int) -> Iterator[range]:
     # "in Leeds, England" and "on May 5, 2020" go on after their comma.
     while end < len(words) and place and words[end - 1][-1] == "," and _is_tag(words[end]):
         end += 1
+    is_name_or_date |= bare[end - 1] in _EMPTY_NOUNS
     if is_name_or_date and not goes_on and (place or words[end - 1].endswith(",")):
         yield range(place, end)
 

@@ -13,7 +13,7 @@ def trim(marked):
 @pytest.mark.parametrize(
     ("marked", "expected"),
     [
-        ("A man was arrested in *Birmingham.", None),
+        ("The club has signed Ann Lee on a *two-year deal.", "The club has signed Ann Lee."),
         ("A man has been arrested in *Birmingham.", "A man has been arrested."),
         ("A school in *Leeds has been closed by floods.", "A school has been closed by floods."),
         ("*Rory Voeckler won the final stage.", "Voeckler won the final stage."),
