@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from blind_reading import Label, key_of, read_labels, write_sheets
+from matplotlib.figure import Figure
 from stored_runs import Decode, Run, read_documents, run_in_turns
 from tabulate import tabulate
 
@@ -82,6 +83,28 @@ def row(name: str, runs: dict[str, Run], labels: dict[str, Label]) -> dict[str, 
     return cells
 
 
+def plot(runs: dict[str, Run], labels: dict[str, Label], path: Path) -> None:
+    """Errors against quotes, for the baselines and for each variant named risk-X."""
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes, points = figure.subplots(), {}
+    for name, run in runs.items():
+        quoted = [each["quoted"] for record in run.records for each in record.sentences or ()]
+        wrong = [bool(labels[key_of(r.document, r.summary)].wrong) for r in run.records]
+        points[name] = 100 * fmean(quoted or [0]), 100 * fmean(wrong)
+    dial = sorted(name for name in points if name.startswith("risk-"))
+    axes.plot(*zip(*(points[name] for name in dial), strict=True), "o-")
+    names = {BEAM: "beam search", GATE: "no mending", QUOTES: "always quoting"}
+    axes.plot(*zip(*(points[name] for name in names), strict=True), "s", color="gray")
+    for name in (*dial, *names):
+        text = names.get(name, name.removeprefix("risk-"))
+        side = "right" if name == QUOTES else "left"
+        axes.annotate(text, points[name], (5, 5), textcoords="offset points", ha=side)
+    axes.set(xlabel="Sentences quoted, %", ylabel="Summaries with an error, %")
+    axes.set_title("verified at each --max-risk, beside the baselines", fontsize=10)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=130)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -94,6 +117,7 @@ def main() -> None:
     add("--max-len", type=int)
     add("--variant", action="append", default=[], help='NAME={"setting": value}; default: verified')
     add("--sheets", action="store_true", help="write sheets for the summaries without a label")
+    add("--plot", type=Path, help="draw the variants named risk-X, once they are labelled")
     args = parser.parse_args()
     documents = read_documents(args.documents)[args.skip :][: args.limit]
     variants = dict(each.split("=", 1) for each in args.variant) or {"verified": "{}"}
@@ -114,6 +138,8 @@ def main() -> None:
             print(f"to be read: {path}")
     labels = read_labels(args.folder / "reading")
     print(tabulate([row(name, runs, labels) for name in runs], "keys", "github"))
+    if args.plot:
+        plot(runs, labels, args.plot)
 
 
 if __name__ == "__main__":
