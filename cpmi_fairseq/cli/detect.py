@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from cpmi_fairseq import detection
+from cpmi_fairseq.analysis.accuracy import accuracy_report, read_labels
+from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.detection import display
@@ -39,12 +42,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    tally = run_job(_Detect(args))
+    job = _Detect(args)
+    tally = run_job(job)
     if total := tally["documents"]:
         failed = tally["unsupported"]
         empty = f"; {tally['empty']:,} of them make no claim" if tally["empty"] else ""
         line = f"{failed:,} of {total:,} summaries unsupported ({failed / total:.1%}){empty}"
-        print(line, file=sys.stderr)
+        print(line, *job.accuracy(), sep="\n", file=sys.stderr)
     return UNSUPPORTED if args.fail_on_unsupported and tally["unsupported"] else 0
 
 
@@ -58,6 +62,12 @@ class _Detect(Job[detection.Detection]):
 
     def load(self) -> str:
         args = self.args
+        self._risks: dict[int, float] = {}
+        try:
+            self._labels = read_labels(self.documents)
+        except CpmiError as error:
+            self._labels = {}
+            tell(f"warning: {error}, so no accuracy is reported")
         name = args.detector or (args.output and former_default(args.output))
         self._detector = detection.load_detector(
             name, precision=args.precision, device=args.device, threshold=args.threshold
@@ -74,6 +84,15 @@ class _Detect(Job[detection.Detection]):
             "unsupported": not record.supported,
             "empty": not record.supported and not any(record.flagged),
         }
+
+    def keep(self, index: int, record: detection.Detection) -> None:
+        if index in self._labels:
+            self._risks[index] = record.risk or 0.0
+
+    def accuracy(self) -> Iterator[str]:
+        if self._labels:
+            risks = [self._risks[index] for index in self._labels]
+            yield from accuracy_report(risks, [*self._labels.values()], self._detector.threshold)
 
     def remarks(self, tally: Counter[str], seconds: float) -> list[str]:
         return [f"{tally['flagged']:,} of {tally['words']:,} words flagged"]

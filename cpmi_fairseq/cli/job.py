@@ -3,10 +3,11 @@
 import argparse
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Generic
 
 from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.record_kinds import R, RecordKind
 
 
@@ -15,7 +16,7 @@ class Job(ABC, Generic[R]):
 
     kind: RecordKind[R]
     # The whole input, which the runner sets before it calls `load`.
-    documents: Iterable[Document]
+    documents: DocumentFile
     needs_summary = False
     # What the closing line calls the things that were done.
     unit = "documents"
@@ -38,6 +39,9 @@ class Job(ABC, Generic[R]):
     @abstractmethod
     def count(self, record: R) -> Mapping[str, int]:
         """What a record adds to the run's tally, which counts "documents" by itself."""
+
+    def keep(self, index: int, record: R) -> None:
+        """Called with each record of the finished output, an earlier run's included."""
 
     @abstractmethod
     def remarks(self, tally: Counter[str], seconds: float) -> list[str]:

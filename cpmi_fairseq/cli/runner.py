@@ -68,6 +68,7 @@ class _Run(Generic[R]):
     def to_standard_output(self) -> Counter[str]:
         self._job.load()
         for index, document, record in self._process(enumerate(self._documents), self._total):
+            self._job.keep(index, record)
             with tqdm.external_write_mode():
                 print(self._output.render(index, document, record), end="", flush=True)
         return self._tally
@@ -96,7 +97,8 @@ class _Run(Generic[R]):
                         f"{journal.path}: records are missing; workers must share its folder"
                     )
                 self._output.finish(journal, documents)
-                for record in journal.records():
+                for index, record in enumerate(journal.records()):
+                    self._job.keep(index, record)
                     whole.update(self._job.count(record), documents=1)
             return whole
 
