@@ -29,7 +29,7 @@ VERBS = {
     "evaluate": "compare result files by ROUGE, BERTScore and faithfulness",
     "report": "make the paper's token-level tables and plots",
     "tune": "search for the best lambda and tau on a validation file",
-    "view": "write an HTML page that shows summaries token by token",
+    "view": "write an HTML page in which to check and sign off summaries",
 }
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -1,4 +1,4 @@
-"""`cpmi view`: one HTML page that shows result files token by token."""
+"""`cpmi view`: one HTML page in which a reviewer checks summaries against their sources."""
 
 import argparse
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 from cpmi_fairseq.analysis.systems import aligned, read_systems
 from cpmi_fairseq.analysis.view.content import check_systems, page_content
 from cpmi_fairseq.analysis.view.page import render_page
+from cpmi_fairseq.analysis.view.sentences import own_sentences
 from cpmi_fairseq.cli.flagging_options import (
     add_flagging_options,
     attach_input,
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", type=Path, metavar="FILE", help="results; the first is the baseline")
     add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
     add("--names", metavar="A,B", help="the systems' names (default: the files')")
-    add("--title", default="Summaries, token by token", help="the page's heading")
+    add("--title", default="Summaries to review", help="the page's heading")
     add("--limit", type=at_least(1), metavar="N", help="show only the first N documents")
     add_flagging_options(parser)
 
@@ -42,7 +43,8 @@ def run(args: argparse.Namespace) -> None:
     systems = aligned(systems, args.limit)
     # Document by document, so that the detector can reuse its work on a source.
     by_document = zip(*(system.records for system in systems), strict=True)
-    detections = find_detections([record for records in by_document for record in records], args)
+    unchecked = [each for records in by_document for each in records if own_sentences(each) is None]
+    detections = find_detections(unchecked, args)
     page = render_page(page_content(systems, detections), title)
     if args.output:
         write_text(args.output, page)

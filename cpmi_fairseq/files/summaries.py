@@ -47,6 +47,8 @@ def _as_result(row: dict[str, Any], columns: Columns, index: int, place: str) ->
         "other_references": list(references[1:]),
         "gated": row.get("gated", []),
     }
+    if row.get("review") is True:
+        fields |= {"review": True, "risk": row.get("risk"), "risk_by": row.get("risk_by")}
     return RESULT_FORMAT.stamp(fields)
 
 

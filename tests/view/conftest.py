@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.detection.records import Detection
+from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.detection import Detector
+from tests.view.pages import BEAM, CPMI
 
 
 @pytest.fixture
@@ -12,8 +13,9 @@ def open_page(browser):
     context = browser.new_context(offline=True)
     problems = []
 
-    def open_(path, width=1280, height=720):
+    def open_(path, width=1280, height=720, address=""):
         page = context.new_page()
+        page.set_default_timeout(15_000)
         page.set_viewport_size({"width": width, "height": height})
         for event in ("pageerror", "console"):
             page.on(event, lambda problem: problems.append(str(problem)))
@@ -21,12 +23,22 @@ def open_page(browser):
         page.on(
             "request", lambda sent: sent.url.startswith(path.as_uri()) or problems.append(sent.url)
         )
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + address)
         return page
 
     yield open_
     context.close()
     assert not problems
+
+
+class Starred:
+    """A detector that flags the words it is given."""
+
+    def __init__(self, flagged):
+        self.flagged = flagged
+
+    def probabilities(self, document, summary):
+        return [0.9 if flag else 0.01 for flag in self.flagged]
 
 
 @pytest.fixture
@@ -57,7 +69,10 @@ def write_system(tmp_path):
                 document=document,
             )
             results.append(record.to_json() | fields)
-            detections.append(Detection(id_, words, [0.9 * f for f in flagged], flagged).to_json())
+            detector = Detector(Starred(flagged), "starred", 0.5)
+            detections.append(
+                next(detector.detect([Document(id_, document, record.summary)])).to_json()
+            )
         paths = tmp_path / f"{name}.jsonl", tmp_path / f"{name}.detections.jsonl"
         for path, lines in zip(paths, (results, detections), strict=True):
             path.write_text("".join(json.dumps(line) + "\n" for line in lines))
@@ -77,3 +92,27 @@ def make_page(run_cpmi, tmp_path):
         return output
 
     return make
+
+
+@pytest.fixture
+def page_of(run_cpmi, write_jsonl, tmp_path):
+    """The page of these records alone: no detector runs."""
+
+    def make(*records):
+        rows = [record.to_json() if isinstance(record, Record) else record for record in records]
+        output = tmp_path / "records.html"
+        result = run_cpmi("view", write_jsonl(rows), "--no-detector", "-o", output)
+        assert result.code == 0, result.err
+        return output
+
+    return make
+
+
+@pytest.fixture
+def one_system(write_system, make_page):
+    return make_page(write_system("beam", BEAM))
+
+
+@pytest.fixture
+def two_systems(write_system, make_page):
+    return make_page(write_system("beam", BEAM), write_system("cpmi", CPMI))

@@ -11,6 +11,7 @@ from cpmi_fairseq.analysis.view.nearest import SentenceIndex
 from cpmi_fairseq.analysis.view.summary import describe_summary
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.detection.detector import Detector
+from tests.view.pages import repaired
 
 ROWS = [("a", "Cats sleep.", "Cats *dance."), ("b", "Dogs bark.", "Dogs bark.")]
 
@@ -54,9 +55,17 @@ def test_stored_detections_serve_only_their_own_summary(write_system, run_cpmi, 
     assert flagged_phrases(result.out) == [["dance.", "Cats sleep."], []]
 
 
+def test_a_repaired_summary_is_checked_again_only_if_it_was_edited(run_cpmi, write_jsonl, checked):
+    record = repaired("Cats sleep. Dogs bark.", "Cats sleep.").to_json()
+    edits = ["Cats sleep.", "Cats purr.", "Cats sleep. Pigs fly."]
+    path = write_jsonl([record | {"summary": summary} for summary in edits])
+    assert run_cpmi("view", path).code == 0
+    assert checked == edits[1:]
+
+
 def test_detections_of_another_source_are_not_used(write_system, run_cpmi):
     beam, detections = write_system("beam", ROWS)
-    detections.write_text(detections.read_text().replace('"source": ""', '"source": "0f"'))
+    detections.write_text(detections.read_text().replace('"source": "', '"source": "0f'))
     result = run_cpmi("view", str(beam), "--detections", str(detections), "--no-detector")
     assert flagged_phrases(result.out) == [[], []]
     assert "the detections lack 2 summaries" in result.err
@@ -71,6 +80,9 @@ def test_detections_of_another_source_are_not_used(write_system, run_cpmi):
         ("beam.jsonl short.jsonl", "no record with the id 'b'"),
         ("sourceless.jsonl", "has no document for the detector"),
         ("ragged.jsonl", "id 'a': \"score\" must hold one number for each token"),
+        ("risky.jsonl", '"risk" must be a number from 0 to 1'),
+        ("sentences.jsonl", 'each of "sentences" needs'),
+        ("changes.jsonl", 'each of "changes" needs'),
         ("beam.jsonl --detections beam.jsonl", '"format": "cpmi-detection"'),
     ],
 )
@@ -80,6 +92,9 @@ def test_bad_input_is_named(write_system, run_cpmi, tmp_path, monkeypatch, args,
     write_system("short", ROWS[:1])
     write_system("sourceless", ROWS, document=None)
     write_system("ragged", ROWS, score=[0])
+    write_system("risky", ROWS, risk="high")
+    write_system("sentences", ROWS, sentences=["Cats dance."])
+    write_system("changes", ROWS, changes=[{}])
     monkeypatch.chdir(tmp_path)
     result = run_cpmi("view", *args.split())
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
@@ -112,3 +127,11 @@ def test_the_pieces_spell_the_summary_whatever_the_tokens(tokens, summary):
     described = describe_summary(Record("1", summary, tokens=tokens), None, (), SentenceIndex([]))
     words = ["".join(text for text, _ in word["pieces"]) for word in described["words"]]
     assert words == summary.split()
+
+
+@given(st.lists(st.sampled_from(["Cats", "sleep.", "-", "1.", "##", "Summary:", "\n", "\n\n"])))
+def test_the_rows_hold_each_word_once_whatever_the_layout(parts):
+    summary = " ".join(parts)
+    rows = describe_summary(Record("1", summary), None, (), SentenceIndex([]))["sentences"]
+    places = [place for row in rows for place in range(row["first"], row["end"])]
+    assert places == list(range(len(summary.split())))

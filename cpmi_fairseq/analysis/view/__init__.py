@@ -1,1 +1,1 @@
-"""The token view: one self-contained HTML page made from result files."""
+"""The review page: one self-contained HTML file made from result files."""

@@ -1,51 +1,40 @@
 """Everything that the page's script is given: the systems, and each document with its summaries."""
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from cpmi_fairseq.analysis.detections import Detections
 from cpmi_fairseq.analysis.systems import System
+from cpmi_fairseq.analysis.view.attention import check_rating
 from cpmi_fairseq.analysis.view.nearest import SentenceIndex
+from cpmi_fairseq.analysis.view.sentences import check_sentences
+from cpmi_fairseq.analysis.view.settings import describe_settings
 from cpmi_fairseq.analysis.view.summary import describe_summary
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.corpus.traces import check_trace
-from cpmi_fairseq.text.sentences import split_sentences
-
-_SETTING_LABELS = {
-    "model": "",
-    "lm": "LM ",
-    "lambda": "λ ",
-    "tau": "τ ",
-    "beam": "beam ",
-    "precision": "",
-}
+from cpmi_fairseq.text.segments import segments
 
 
 def check_systems(systems: Sequence[System]) -> None:
     for system in systems:
         for record in system.records:
-            check_trace(record, f"{system.path}, id {record.id!r}")
+            for check in (check_trace, check_rating, check_sentences):
+                check(record, f"{system.path}, id {record.id!r}")
 
 
 def page_content(systems: Sequence[System], detections: Detections) -> dict[str, Any]:
     """`systems` are aligned; the first is the one that the others are compared with."""
-    documents = [
-        _describe_document(records, detections)
-        for records in zip(*(system.records for system in systems), strict=True)
-    ]
+    settings = describe_settings([system.records[0].settings for system in systems])
     return {
         "systems": [
-            {"name": system.name, "settings": _describe_settings(system.records[0].settings)}
-            for system in systems
+            {"name": system.name, "settings": line}
+            for system, line in zip(systems, settings, strict=True)
         ],
-        "hasDetections": any(
-            summary["risk"] is not None
-            for document in documents
-            for summary in document["summaries"]
-        ),
-        "documents": documents,
+        "documents": [
+            _describe_document(records, detections)
+            for records in zip(*(system.records for system in systems), strict=True)
+        ],
     }
 
 
@@ -64,15 +53,12 @@ def differing_words(summaries: Sequence[Sequence[str]]) -> list[set[int]]:
 
 def _describe_document(records: Sequence[Record], detections: Detections) -> dict[str, Any]:
     first = records[0]
-    paragraphs = list(filter(None, map(split_sentences, (first.document or "").split("\n"))))
-    sentences = list(itertools.chain.from_iterable(paragraphs))
-    source = SentenceIndex(sentences)
+    source = SentenceIndex([each.text for each in segments(first.document or "")])
     words = [record.summary.split() for record in records]
     differing = differing_words(words)
     return {
         "id": first.id,
-        "sentences": sentences,
-        "paragraphEnds": [end - 1 for end in itertools.accumulate(map(len, paragraphs))][:-1],
+        "text": first.document,
         # A scored reference is on the page already.
         "reference": None if (first.reference or "").split() in words else first.reference,
         "difference": sum(map(len, differing)) / max(sum(map(len, words)), 1),
@@ -81,12 +67,3 @@ def _describe_document(records: Sequence[Record], detections: Detections) -> dic
             for record, marked in zip(records, differing, strict=True)
         ],
     }
-
-
-def _describe_settings(settings: Mapping[str, Any]) -> str:
-    unused = ("lm", "tau") if settings.get("lambda") == 0 else ()
-    return " · ".join(
-        f"{label}{settings[name]}"
-        for name, label in _SETTING_LABELS.items()
-        if settings.get(name) is not None and name not in unused
-    )

@@ -1,4 +1,4 @@
-"""The source sentence that a reader should check a flagged phrase against."""
+"""The source sentence to check a phrase against, where no detector has named any evidence."""
 
 import math
 from collections import Counter
@@ -14,6 +14,7 @@ class SentenceIndex:
     """Ranks by shared words. A flagged phrase is often absent, so its neighbours count too."""
 
     def __init__(self, sentences: Sequence[str]) -> None:
+        self.sentences = sentences
         self._stems = [content_stems(sentence) for sentence in sentences]
         holders = Counter(stem for stems in self._stems for stem in stems)
         self._rarity = {

@@ -7,12 +7,15 @@ from typing import Any
 
 import jinja2
 
+# They run as one script, in this order.
+_SCRIPTS = ("basics.js", "search.js", "marks.js", "tokens.js", "reader.js", "list.js", "page.js")
+
 
 def render_page(content: dict[str, Any], title: str) -> str:
     """The page's policy allows its own style and script, by hash, and nothing else."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    style, script = _asset("page.css"), _asset("page.js")
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     return environment.from_string(_asset("page.html")).render(
         title=title,
         content=content,

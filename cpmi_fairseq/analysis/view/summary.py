@@ -1,20 +1,29 @@
-"""One summary as the page shows it: words, cut into tokens, with flags and figures."""
+"""One summary as the page shows it: sentences with verdicts, and words cut into tokens."""
 
+import hashlib
 import itertools
+import json
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
+from cpmi_fairseq.analysis.view.attention import assess
 from cpmi_fairseq.analysis.view.nearest import SentenceIndex
+from cpmi_fairseq.analysis.view.sentences import (
+    checked_sentences,
+    describe_sentences,
+    removed_sentences,
+)
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.corpus.alignment import align
-from cpmi_fairseq.corpus.traces import text_tokens
 from cpmi_fairseq.detection.records import Detection
 
 _NUMBER_FIELDS = ("entropy", "logprob", "lm_logprob", "score", "normalized_score", "rank")
 _SHOWN_DIGITS = 2
+# Each family of models spells its end token in its own way: </s>, <|im_end|>, <eos>.
+_END_TOKEN = re.compile(r"<(?!0x)\S+>")
 
 
 def describe_summary(
@@ -36,23 +45,44 @@ def describe_summary(
                     "sentence": source.nearest(detection.words, start, end),
                 }
             )
+    checked = checked_sentences(record, detection)
+    flagged = [place for place, word in enumerate(words) if "phrase" in word]
+    # The end token of a summary that was put together from parts has figures of 0.
+    entropy, gated = record.entropy or [], record.gated
+    if entropy[-1:] == (record.logprob or [])[-1:] == [0]:
+        entropy, gated = entropy[:-1], gated[:-1]
     return {
+        "key": _key(record),
         "text": record.summary,
+        **assess(record, checked),
+        "sentences": describe_sentences(record, checked, flagged, source),
+        "removed": removed_sentences(record),
         "words": words,
         "phrases": phrases,
         "trace": _trace(record),
-        "risk": detection.risk if detection else None,
-        "meanEntropy": _mean(record.entropy),
-        "gatedShare": _mean(record.gated),
+        "meanEntropy": _mean(entropy),
+        "gatedShare": _mean(gated),
         "truncated": bool(record.truncated),
     }
+
+
+def _key(record: Record) -> str:
+    """A reviewer's mark is stored under this, so it holds for just this text of this document."""
+    texts = json.dumps([record.id, record.document, record.summary])
+    return hashlib.sha256(texts.encode()).hexdigest()[:20]
+
+
+def _text_tokens(record: Record) -> list[str]:
+    last = record.tokens[-1] if record.tokens else ""
+    is_end = _END_TOKEN.fullmatch(last) and not record.summary.endswith(last)
+    return record.tokens[:-1] if is_end else record.tokens
 
 
 def _pieces_of_words(record: Record) -> Iterator[list[tuple[str, list[int]]]]:
     """Each word as (text, token indices). The text is the summary's own, never a token's."""
     text = record.summary
     tokens_at: list[list[int]] = [[] for _ in text]
-    for token, (start, end) in enumerate(align(text_tokens(record), text).spans):
+    for token, (start, end) in enumerate(align(_text_tokens(record), text).spans):
         for position in range(start, end):
             tokens_at[position].append(token)
     for word in re.finditer(r"\S+", text):

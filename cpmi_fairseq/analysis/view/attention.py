@@ -1,0 +1,78 @@
+"""Whether a summary needs a reviewer's attention, and why, in the words that the page shows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from cpmi_fairseq.analysis.view.sentences import SUPPORTED, UNCHECKED, UNSUPPORTED, Sentence
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.text.segments import claims
+
+
+def check_rating(record: Record, place: str) -> None:
+    risk, warnings = record.risk, record.warnings
+    if risk is not None and not (isinstance(risk, int | float) and 0 <= risk <= 1):
+        raise CpmiError(f'{place}: "risk" must be a number from 0 to 1')
+    if not isinstance(record.review, bool | None):
+        raise CpmiError(f'{place}: "review" must be true or false')
+    if not isinstance(warnings, list) or not all(isinstance(each, str) for each in warnings):
+        raise CpmiError(f'{place}: "warnings" must be a list of strings')
+
+
+def assess(record: Record, checked: Sequence[Sentence] | None) -> dict[str, Any]:
+    """`concerns` call for attention, and `notes` only inform. `checked` is None if nothing did."""
+    stored = None if _is_share_of_new_words(record) else record.risk
+    found = max((each.risk or 0.0 for each in checked or ()), default=None)
+    risk = stored if found is None else found
+    if record.review and stored is not None and found is not None:
+        risk = max(stored, found)
+    concerns = [
+        {"label": label, "text": text} for label, text in _concerns(record, checked, stored)
+    ]
+    return {
+        "state": "attention" if concerns else UNCHECKED if checked is None else SUPPORTED,
+        "isChecked": checked is not None,
+        "risk": risk,
+        "concerns": concerns,
+        "notes": list(_notes(record, stored, found)),
+    }
+
+
+def _is_share_of_new_words(record: Record) -> bool:
+    """The word look-up's figure is stored as `risk`, but is no verdict."""
+    return (record.risk_by or record.settings.get("risk_model")) == "lookup"
+
+
+def _concerns(
+    record: Record, checked: Sequence[Sentence] | None, stored: float | None
+) -> Iterator[tuple[str, str]]:
+    if failed := sum(each.verdict == UNSUPPORTED for each in checked or ()):
+        total = len(checked or ())
+        which = "its only sentence" if total == 1 else f"{failed} of its {total} sentences"
+        yield "Unsupported", f"The detector finds no support in the source for {which}."
+    if record.review:
+        why = "" if stored is None else f", with a risk of {stored:.0%}"
+        if stored is None and record.risk is not None:
+            why = (
+                f", because {record.risk:.0%} of its words are not in the source. "
+                "That is a count of words, not a verdict"
+            )
+        yield "Marked for review", f"It was marked for review when it was written{why}."
+    elif checked is None and record.review is None and (stored or 0) > Settings.rerank_above:
+        yield "High risk", f"Its risk was rated {stored:.0%} when it was written."
+    if not record.summary.strip():
+        why = ": every sentence was removed" if record.changes else ""
+        yield "Empty", f"The summary is empty{why}."
+    elif not (checked or claims(record.summary)):
+        yield "No claim", "The summary makes no claim."
+    if record.unfinished:
+        yield "Cut short", "A length limit cut the summary short."
+
+
+def _notes(record: Record, stored: float | None, found: float | None) -> Iterator[str]:
+    if stored is not None and found is not None and f"{stored:.0%}" != f"{found:.0%}":
+        yield f"Its risk was rated {stored:.0%} when it was written, and {found:.0%} for this page."
+    if record.truncated:
+        yield "The source was cut to fit the model, so the summary covers only its start."
+    yield from record.warnings

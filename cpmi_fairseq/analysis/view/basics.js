@@ -1,0 +1,63 @@
+"use strict";
+
+// What all the scripts share. Users' text only ever reaches the page as text nodes: see `element`.
+
+const byId = (id) => document.getElementById(id);
+const content = JSON.parse(byId("content").textContent);
+const allSummaries = content.documents.flatMap((item) => item.summaries);
+const isComparison = content.systems.length > 1;
+
+function element(tag, attributes, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
+  return node;
+}
+
+function button(attributes, onClick, ...children) {
+  const node = element("button", { type: "button", ...attributes }, children);
+  node.addEventListener("click", onClick);
+  return node;
+}
+
+const quiet = (text, tag = "span") => element(tag, { class: "quiet", dir: "auto" }, text);
+const badge = (kind, text) => element("span", { class: `badge ${kind}` }, text);
+const whole = (value) => value.toLocaleString("en");
+const decimal = (value) => (typeof value === "number" ? value.toFixed(2) : value);
+const percent = (value) => `${Math.round(100 * value)}%`;
+const say = (text) => byId("message").replaceChildren(text);
+const hasModifier = (event) => event.altKey || event.ctrlKey || event.metaKey;
+
+// The position that an arrow, Home or End key leads to; undefined for any other key.
+function positionAfter(event, position, length, steps) {
+  const step = { ...steps, Home: -length, End: length }[event.key];
+  if (step === undefined || hasModifier(event)) return undefined;
+  event.preventDefault();
+  return Math.max(0, Math.min(length - 1, position + step));
+}
+
+// Unlike scrollIntoView, this moves neither the page nor the place where Tab starts.
+function reveal(node, pane) {
+  const [box, frame] = [node, pane].map((each) => each.getBoundingClientRect());
+  if (box.top < frame.top || box.bottom > frame.bottom) {
+    pane.scrollTop += box.top - frame.top - Math.max(0, frame.height - box.height) / 2;
+  }
+}
+
+// Wraps the stretches [start, end) of `root`'s text, which are in order and do not overlap.
+function wrapText(root, stretches, makeWrapper) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const nodes = [];
+  while (walker.nextNode()) nodes.push(walker.currentNode);
+  let offset = 0;
+  for (const node of nodes) {
+    const [from, to] = [offset, (offset += node.length)];
+    for (const [start, end] of stretches.filter(([a, b]) => a < to && b > from).reverse()) {
+      if (end < to) node.splitText(end - from);
+      const inner = start > from ? node.splitText(start - from) : node;
+      const wrapper = makeWrapper();
+      inner.replaceWith(wrapper);
+      wrapper.append(inner);
+    }
+  }
+}

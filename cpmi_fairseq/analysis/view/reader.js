@@ -1,0 +1,209 @@
+// The chosen document: its summaries, sentence by sentence, and the source with the evidence.
+
+const summariesPane = byId("summaries");
+const sourcePane = byId("source");
+const VERDICTS = { supported: "Supported", unsupported: "Unsupported", unchecked: "Not checked", "no-claim": "No claim" };
+const ACTIONS = { trimmed: "Mended: trimmed", rewritten: "Mended: rewritten", quoted: "Quoted from the source" };
+
+// `system` and `sentence` are the places of what is chosen; `sentence` is -1 in an empty summary.
+const reading = { item: null, terms: [], system: 0, sentence: -1 };
+
+// The places that need attention: unsupported sentences, or else the summary's riskiest one.
+function flagsOf(item) {
+  return item.summaries.flatMap((summary, system) => {
+    if (summary.state !== "attention") return [];
+    const failed = summary.sentences.flatMap((each, place) => (each.verdict === "unsupported" ? [place] : []));
+    return (failed.length ? failed : [riskiestOf(summary)]).map((sentence) => ({ system, sentence }));
+  });
+}
+
+function riskiestOf(summary) {
+  const risks = summary.sentences.map((each) => each.risk ?? (each.verdict === "no-claim" ? -1 : 0));
+  return risks.indexOf(Math.max(...risks));
+}
+
+const firstPlaceOf = (item) => flagsOf(item)[0] ?? { system: 0, sentence: riskiestOf(item.summaries[0]) };
+const cardAt = (system) => summariesPane.querySelectorAll(".system")[system];
+const nodeAt = ({ system, sentence }) => cardAt(system).querySelectorAll(".sentence")[sentence] ?? cardAt(system);
+
+function showDocument(item, terms, place = firstPlaceOf(item)) {
+  const hadFocus = summariesPane.contains(document.activeElement);
+  Object.assign(reading, { item, terms });
+  hideFigures();
+  byId("document-id").textContent = item.id;
+  const cards = item.summaries.map(summaryCard);
+  if (item.reference) {
+    const text = markMatches(element("p", { dir: "auto" }, item.reference), terms);
+    cards.push(element("article", { class: "card reference" }, element("h3", {}, "Reference summary"), text));
+  }
+  if (figuresBox.checked) cards.unshift(byId("figures-legend").content.cloneNode(true));
+  summariesPane.replaceChildren(...cards);
+  summariesPane.scrollTop = sourcePane.scrollTop = 0;
+  showMarkButtons();
+  chooseSentence(place, hadFocus);
+}
+
+function showNoDocument() {
+  reading.item = null;
+  hideFigures();
+  for (const id of ["document-id", "summaries", "passages", "source"]) byId(id).replaceChildren();
+}
+
+const redrawDocument = () => reading.item && showDocument(reading.item, reading.terms, { ...reading });
+
+// Summaries
+
+function summaryCard(summary, system) {
+  const { name, settings } = content.systems[system];
+  const badges = summary.concerns.map((concern) => badge("attention", concern.label));
+  if (summary.state === "supported") badges.push(badge("supported", "Supported"));
+  if (!summary.isChecked) badges.push(badge("unchecked", "Not checked"));
+  const risk = summary.risk !== null && element("span", { class: "quiet risk" }, `risk ${percent(summary.risk)}`);
+  const notes = [
+    ...(summary.isChecked ? [] : ["No detector has checked its sentences."]),
+    ...summary.notes,
+    ...(figuresBox.checked ? [tokenTotals(summary)] : []),
+  ];
+  const card = element(
+    "article", { class: "card system", tabindex: "-1" },
+    element(
+      "div", { class: "heading" },
+      element("div", { class: "actions" }, element("h3", { dir: "auto" }, name), badges, risk),
+      markButtons(system),
+    ),
+    settings && element("p", { class: "quiet settings", dir: "auto" }, settings),
+    summary.concerns.map((concern) => element("p", { class: "concern" }, concern.text)),
+    notes.map((note) => quiet(note, "p")),
+    element("div", { class: "sentences" }, summary.sentences.map((_, sentence) => sentenceNode(summary, { system, sentence }))),
+    summary.removed.map((change) => changeNote("Removed", change)),
+  );
+  // Whichever summary the reviewer is in is the one that R and W mark.
+  card.addEventListener("focusin", () => {
+    if (reading.system !== system) chooseSentence({ system, sentence: riskiestOf(summary) }, false, false);
+  });
+  card.addEventListener("keydown", (event) => moveBetweenTokens(event, card));
+  return card;
+}
+
+function sentenceNode(summary, place) {
+  const sentence = summary.sentences[place.sentence];
+  const words = summary.words.slice(sentence.first, sentence.end);
+  const text = element("p", { class: "text", dir: "auto" }, words.map((word, index) => [index && " ", wordNode(word, summary.trace)]));
+  const { change, verdict, risk, evidence } = sentence;
+  const node = element(
+    "div", { class: `sentence ${verdict}`, tabindex: "0", role: "group", "aria-label": VERDICTS[verdict] },
+    markMatches(text, reading.terms),
+    element(
+      "p", { class: "verdict" },
+      element("b", {}, VERDICTS[verdict]), risk !== null && quiet(`risk ${percent(risk)}`),
+      change && badge("changed", Object.hasOwn(ACTIONS, change.action) ? ACTIONS[change.action] : "Mended"),
+    ),
+    change?.text && changeNote("Was", change),
+    evidence.length > 0 && passageQuote(evidence[0], sentence),
+  );
+  node.addEventListener("focusin", (event) => {
+    event.stopPropagation();
+    if (!node.hasAttribute("aria-current")) chooseSentence(place, false, false);
+  });
+  // Not on focus: text that moves under a pressed pointer would be selected.
+  node.addEventListener("click", () => chooseSentence(place));
+  return node;
+}
+
+function wordNode(word, trace) {
+  const pieces = word.pieces.map(([text, indices]) => (figuresBox.checked ? tokenNode(text, indices, word, trace) : text));
+  const node = element("span", { class: "word" }, pieces);
+  node.classList.toggle("flagged", word.phrase !== undefined);
+  node.classList.toggle("differs", Boolean(word.differs) && byId("differences").checked);
+  return node;
+}
+
+function changeNote(label, change) {
+  const reason = change.reason && element("bdi", {}, ` (${change.reason})`);
+  return element("p", { class: "quiet change" }, `${label}: `, element("del", { dir: "auto" }, change.text), reason);
+}
+
+const evidenceName = (sentence) => (sentence.isGuess ? "Closest wording" : "Evidence");
+
+// A passage that the source pane cannot show has its own `text`.
+function passageQuote(passage, sentence) {
+  const text = passage.text ?? reading.item.text.slice(passage.start, passage.end);
+  return element(
+    "blockquote", { class: passage.text === undefined ? "" : "only-here" },
+    quiet(evidenceName(sentence)), element("p", { dir: "auto" }, text),
+  );
+}
+
+function markButtons(system) {
+  const one = (faithful, label) => button(
+    { class: label.toLowerCase(), "aria-keyshortcuts": label[0] },
+    () => toggleMark(reading.item.summaries[system], faithful),
+    label, " ", element("kbd", {}, label[0]),
+  );
+  return element("div", { class: "actions marks", role: "group", "aria-label": "Your mark" }, one(true, "Right"), one(false, "Wrong"));
+}
+
+function showMarkButtons() {
+  reading.item?.summaries.forEach((summary, system) => {
+    cardAt(system).querySelector(".right").setAttribute("aria-pressed", markOf(summary) === true);
+    cardAt(system).querySelector(".wrong").setAttribute("aria-pressed", markOf(summary) === false);
+  });
+}
+
+// The chosen sentence and its evidence
+
+function chooseSentence({ system, sentence }, takeFocus = false, scroll = true) {
+  Object.assign(reading, { system, sentence });
+  for (const node of summariesPane.querySelectorAll("[aria-current]")) node.removeAttribute("aria-current");
+  const node = nodeAt(reading);
+  for (const each of [node, cardAt(system)]) each.setAttribute("aria-current", "true");
+  if (takeFocus) node.focus({ preventScroll: true });
+  if (scroll) reveal(node, summariesPane);
+  showEvidence(0);
+}
+
+function showEvidence(number) {
+  const { item, terms } = reading;
+  const sentence = item.summaries[reading.system].sentences[reading.sentence];
+  const passages = sentence?.evidence.filter((passage) => passage.text === undefined) ?? [];
+  const text = element("p", { class: "text" }, item.text);
+  passages.forEach(({ start, end }, index) => {
+    wrapText(text, [[start, end]], () => element("span", { class: index === number ? "passage held" : "passage" }));
+  });
+  const { scrollTop } = sourcePane;
+  sourcePane.replaceChildren(item.text ? markMatches(text, terms) : quiet("The results hold no source text.", "p"));
+  sourcePane.scrollTop = scrollTop;
+  const held = sourcePane.querySelector(".held");
+  if (held) reveal(held, sourcePane);
+  showPassageButtons(sentence, passages.length, number);
+}
+
+function showPassageButtons(sentence, count, number) {
+  const pane = byId("passages");
+  const hadFocus = pane.contains(document.activeElement);
+  const buttons = Array.from({ length: count }, (_, index) => button(
+    { "aria-pressed": index === number, "aria-label": `Passage ${index + 1}` }, () => showEvidence(index), `${index + 1}`,
+  ));
+  const isMissing = sentence && sentence.verdict !== "no-claim" && !sentence.evidence.length;
+  const label = count ? evidenceName(sentence) : isMissing ? "No passage shares a word with this sentence" : "";
+  pane.replaceChildren(quiet(label), ...buttons);
+  if (hadFocus) buttons[number]?.focus();
+}
+
+function revealMatches() {
+  for (const pane of [summariesPane, sourcePane]) {
+    const match = pane.querySelector("mark");
+    if (match) reveal(match, pane);
+  }
+}
+
+summariesPane.addEventListener("keydown", (event) => {
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  if (!step || hasModifier(event)) return;
+  const places = reading.item.summaries.flatMap((summary, system) =>
+    summary.sentences.length ? summary.sentences.map((_, sentence) => ({ system, sentence })) : [{ system, sentence: -1 }]);
+  const next = places[places.findIndex((each) => each.system === reading.system && each.sentence === reading.sentence) + step];
+  if (!next) return;
+  event.preventDefault();
+  chooseSentence(next, true);
+});

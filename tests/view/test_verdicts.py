@@ -1,0 +1,206 @@
+"""What the page says of each summary and sentence, in real Chromium."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from cpmi_fairseq.core.presets import PRESETS
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.settings import Settings
+from tests.view.pages import (
+    BEAM,
+    BRIDGE,
+    COST,
+    chosen_sentence,
+    is_in_view,
+    listed,
+    overflows,
+    repaired,
+    shown_id,
+    texts,
+)
+
+RELEASED = Path(__file__).parents[1] / "released" / "v1"
+
+
+def test_it_opens_on_what_needs_attention_and_says_why(one_system, open_page):
+    page = open_page(one_system)
+    assert page.inner_text("#overview") == "2 of 3 summaries need attention: 2 unsupported."
+    assert (listed(page), shown_id(page)) == (["bridge", "birds", "calm"], "bridge")
+    assert "no support in the source for 1 of its 3 sentences" in page.inner_text(".concern")
+    assert texts(page, ".verdict b") == ["Supported", "Unsupported", "Supported"]
+    assert chosen_sentence(page) == "Bridge repairs will cost £9m overall."
+    assert texts(page, ".flagged") == ["£9m", "overall."]
+    assert texts(page, ".held") == [COST]
+    assert is_in_view(page, ".held")
+
+
+def test_it_says_when_nothing_needs_attention(write_system, make_page, open_page):
+    page = open_page(make_page(write_system("beam", BEAM[:1])))
+    assert page.inner_text("#overview").startswith("Nothing needs attention")
+    assert not page.is_visible("#next-flag")
+
+
+def test_a_review_mark_and_its_risk_are_shown_with_a_filter(
+    write_system, write_jsonl, make_page, open_page
+):
+    rows = [(id_, "Cats sleep all day.", "Cats sleep.") for id_ in ("plain", "marked")]
+    _, detections = write_system("beam", rows)
+    plain, marked = (Record(id_, summary, document=text) for id_, text, summary in rows)
+    marked.review, marked.risk, marked.risk_by = True, 0.99, "judge"
+    page = open_page(make_page((write_jsonl([plain.to_json(), marked.to_json()]), detections)))
+    assert shown_id(page) == "marked"
+    assert texts(page, ".heading .badge") == ["Marked for review"]
+    assert texts(page, ".risk") == ["risk 99%"]
+    assert texts(page, "#documents .figure") == ["99%", "1%"]
+    page.select_option("#show", label="Marked for review (1)")
+    assert listed(page) == ["marked"]
+
+
+def test_a_share_of_new_words_is_never_shown_as_a_risk(page_of, open_page):
+    ratings = {
+        "named": {"risk_by": "lookup", "settings": {"risk_model": "entailment"}},
+        "released": {"settings": {"risk_model": "lookup"}, "review": True},
+        "rated": {"settings": {"risk_model": "lookup"}, "risk_by": "detector"},
+    }
+    page = open_page(page_of(*(Record(n, "Cats nap.", risk=0.8, **r) for n, r in ratings.items())))
+    assert listed(page) == ["rated", "released", "named"]
+    assert texts(page, "#documents .state") == ["High risk", "Marked for review", "Not checked"]
+    assert texts(page, "#documents .figure") == ["80%", "", ""]
+    page.click("#row-2")
+    assert "80% of its words are not in the source" in page.inner_text(".concern")
+    assert "risk" not in page.inner_text("#summaries")
+
+
+def test_without_a_detector_nothing_looks_clean(page_of, open_page):
+    rows = [{"id": id_, "document": BRIDGE, "summary": "Repairs cost £9m."} for id_ in "ba"]
+    page = open_page(page_of(*rows))
+    assert page.inner_text("#overview") == "Not checked: no detector has read 2 of 2 summaries."
+    assert set(texts(page, ".badge, .verdict, .state")) == {"Not checked"}
+    assert (texts(page, "#sort option"), listed(page)) == (["Input order"], ["b", "a"])
+    assert not page.is_visible("#figures")
+    assert (texts(page, ".held"), texts(page, "#passages .quiet")) == ([COST], ["Closest wording"])
+
+
+def test_three_systems_show_the_settings_that_differ(write_system, make_page, open_page):
+    systems = [
+        write_system(
+            name, BEAM, settings={"model": "m"} | Settings().updated(PRESETS[name]).to_json()
+        )
+        for name in ("beam", "faithful", "paper")
+    ]
+    page = open_page(make_page(*systems))
+    beam, faithful, paper = (set(line.split(" · ")) for line in texts(page, ".settings"))
+    assert faithful - beam == {
+        "name_penalty 2.5",
+        "word_penalty 1.5",
+        "risk_model entailment",
+        "rerank 4",
+        "retry_penalty 4.0",
+    }
+    assert paper - beam == {"λ 0.065602"}
+    assert "beam 5" not in beam
+
+
+def test_differing_words_are_a_layer(two_systems, open_page):
+    page = open_page(two_systems, address="#bridge")
+    assert texts(page, ".differs") == []
+    page.check("#differences")
+    assert texts(page, ".differs") == ["£9m", "overall.", "£2m."]
+
+
+def test_mended_quoted_and_removed_sentences_say_so(page_of, open_page):
+    source = (
+        "The council closed the swing bridge on Monday. Repairs to the bridge will cost £2m. "
+        "A free ferry will run every hour."
+    )
+    draft = (
+        "The council closed the swing bridge on Monday, angering Oslo. "
+        "Repairs to the bridge will bankrupt £2m. Pigs fly. A free ferry will run."
+    )
+    page = open_page(page_of(repaired(source, draft)))
+    assert texts(page, ".verdict b") == ["Supported"] * 3
+    assert texts(page, ".badge.changed") == ["Mended: trimmed", "Quoted from the source"]
+    assert texts(page, "del") == [
+        "The council closed the swing bridge on Monday, angering Oslo.",
+        "Repairs to the bridge will bankrupt £2m.",
+        "Pigs fly.",
+    ]
+    assert texts(page, ".change")[-1].startswith("Removed: Pigs fly. (the source does not support")
+    page.locator(".sentence").nth(1).click()
+    assert texts(page, ".held") == [COST]
+    assert "Mended or quoted (1)" in texts(page, "#show option")
+
+
+def test_evidence_is_found_in_a_source_that_reading_has_tidied(page_of, open_page):
+    record = repaired(f"\r\n  It rained.\r\n{COST}", "Repairs will cost £2m.")
+    assert texts(open_page(page_of(record)), ".held") == [COST]
+    record.document = None
+    page = open_page(page_of(record))
+    assert page.is_visible("blockquote")
+    assert texts(page, "blockquote p") == [COST]
+
+
+def test_empty_and_unfinished_summaries_need_attention(page_of, open_page):
+    page = open_page(
+        page_of(
+            Record("empty", "", document="It rained."),
+            Record("cut", "It", unfinished=True, truncated=True, warnings=["It is not English."]),
+            Record("lead-in", "Here is a summary:"),
+        )
+    )
+    assert texts(page, "#documents .state") == ["Empty", "Cut short", "No claim"]
+    assert texts(page, ".concern") == ["The summary is empty."]
+    page.keyboard.press("n")
+    for note in ("A length limit cut", "source was cut", "It is not English."):
+        assert note in page.inner_text("#summaries")
+
+
+def test_a_passage_stays_marked_when_the_pointer_and_the_focus_leave(one_system, open_page):
+    page = open_page(one_system)
+    page.locator(".sentence").first.click()
+    assert page.text_content(".held").startswith("The council met")
+    page.locator(".flagged").first.click()
+    page.hover("#source")
+    page.click("#source")
+    page.keyboard.press("Shift+Tab")
+    assert texts(page, ".held") == [COST]
+    assert is_in_view(page, ".held")
+
+
+def test_further_passages_are_one_click_away(write_system, make_page, open_page):
+    rows = [("a", BRIDGE, "The council met about bridge repairs, to cost £2m.")]
+    page = open_page(make_page(write_system("beam", rows)))
+    assert texts(page, ".held") == [COST]
+    page.get_by_label("Passage 2").click()
+    assert page.text_content(".held").startswith("The council met")
+    assert is_in_view(page, ".held")
+
+
+@pytest.mark.parametrize(("width", "height"), [(320, 568), (390, 844), (950, 700)])
+def test_a_narrow_screen_shows_the_word_and_its_passage(two_systems, open_page, width, height):
+    page = open_page(two_systems, width, height, "#bridge")
+    page.locator(".sentence").first.click()
+    page.locator(".flagged").first.click()
+    assert texts(page, ".held") == [COST]
+    assert is_in_view(page, ".held")
+    assert is_in_view(page, ".flagged")
+    assert not overflows(page)
+
+
+def test_detections_of_version_1_give_verdicts_on_sentences(write_system, make_page, open_page):
+    results, detections = write_system("beam", BEAM[1:2])
+    stored = json.loads(detections.read_text())
+    kept = {name: stored[name] for name in ("format", "id", "words", "probability", "flagged")}
+    detections.write_text(json.dumps(kept | {"version": 1}))
+    page = open_page(make_page((results, detections)))
+    assert texts(page, ".verdict b") == ["Supported", "Unsupported", "Supported"]
+    assert (texts(page, ".held"), texts(page, "#passages .quiet")) == ([COST], ["Closest wording"])
+
+
+def test_the_released_files_open(make_page, open_page):
+    files = RELEASED / "results.jsonl", RELEASED / "detections.jsonl"
+    page = open_page(make_page(files, options=["--no-detector"]), address="#a")
+    assert page.inner_text("#source") == "the river will open."
+    assert texts(page, ".risk") == []
