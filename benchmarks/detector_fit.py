@@ -1,6 +1,7 @@
 """Fit a tier of the detector, and say how each genre fares when the fit leaves it out."""
 
 import argparse
+import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -95,12 +96,14 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, help="default: over the shipped weights")
     parser.add_argument("--leave-out", action="store_true", help="also refit without each genre")
     parser.add_argument("--share", type=float, default=1, help="fit on this share of summaries")
+    parser.add_argument("--threshold", type=float, help="in place of the fitted one")
     add_cache_options(parser)
     args = parser.parse_args()
     observe = Observer(CachedReader(*MODELS[args.tier], args.precision, args.cache))
     sentences = detector_sets.fitting_sentences(args.data)
     examples = list(observed([s for s in sentences if s.summary.draw < args.share], observe))
     probe, risks = fit(args.tier, examples)
+    probe = dataclasses.replace(probe, threshold=args.threshold or probe.threshold)
     probe.write(args.output or TIERS[args.tier])
     print(f"fitted on {len(examples):,} sentences; threshold {probe.threshold}")
     if args.leave_out:

@@ -67,7 +67,7 @@ def test_an_invented_word_is_the_worst(detector, document, summary, word):
         (INVOICE, "Dana Orwick said the firm was in danger of closing."),
         (INVOICE, "Elmstead beat Brayford 3-1."),
         (TRIAL, "Jane Hill was found guilty of fraud."),
-        (CHAT, "Ann's car broke down."),
+        (CHAT, "Tom will pick Ann up at 7."),
     ],
 )
 def test_a_falsehood_in_the_sources_own_words_is_unsupported(detector, document, summary):
