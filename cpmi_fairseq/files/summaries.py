@@ -1,5 +1,6 @@
 """One system's summaries: a result file, any table with a summary column, or one a line."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,9 +48,17 @@ def _as_result(row: dict[str, Any], columns: Columns, index: int, place: str) ->
         "other_references": list(references[1:]),
         "gated": row.get("gated", []),
     }
-    if row.get("review") is True:
-        fields |= {"review": True, "risk": row.get("risk"), "risk_by": row.get("risk_by")}
-    return RESULT_FORMAT.stamp(fields)
+    return RESULT_FORMAT.stamp(fields | _review_mark(row))
+
+
+def _review_mark(row: dict[str, Any]) -> dict[str, Any]:
+    """A table from `cpmi summarize` spells the mark "yes", and holds the risk that earned it."""
+    if row.get("review") is not True and row.get("review") != "yes":
+        return {}
+    with contextlib.suppress(TypeError, ValueError):
+        if 0 <= (risk := float(row.get("risk", ""))) <= 1:
+            return {"review": True, "risk": risk, "risk_by": row.get("risk_by")}
+    return {"review": True}
 
 
 def _cleaned(record: Record, place: str) -> Record:

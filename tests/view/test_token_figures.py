@@ -17,7 +17,7 @@ def test_the_layer_is_off_at_first_and_explains_its_figures(one_system, open_pag
     assert figures(page) == {
         "Uncertainty": "Like a choice among 12 equally likely tokens (entropy 2.50 nats)",
         "Chance": "The summarizer gave it under 1% (log p −5.25 nats)",
-        "Gate": "Open: wording that is likely even without the source lost score here",
+        "Gate": "Open: wording that is likely even without the source was held back here",
         "Score": "−5.00 nats; the search prefers higher scores",
         "Word's risk": "1% that the source does not support it",
     }

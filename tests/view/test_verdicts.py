@@ -58,6 +58,20 @@ def test_a_review_mark_and_its_risk_are_shown_with_a_filter(
     assert listed(page) == ["marked"]
 
 
+def test_a_table_keeps_its_review_marks(run_cpmi, open_page, tmp_path):
+    table, path = tmp_path / "results.csv", tmp_path / "table.html"
+    table.write_text("id,summary,risk,review\na,Cats nap.,0.7,no\nb,Cats fly.,0.99,yes\n")
+    assert run_cpmi("view", table, "--no-detector", "-o", path).code == 0
+    page = open_page(path)
+    assert texts(page, "#documents .state") == ["Marked for review", "Not checked"]
+    assert texts(page, "#documents .figure") == ["99%", ""]
+
+
+def test_a_summary_that_was_edited_loses_its_stored_verdict(page_of, open_page):
+    page = open_page(page_of(repaired(COST, COST).to_json() | {"summary": "Repairs are free."}))
+    assert texts(page, ".badge, .risk") == ["Not checked"]
+
+
 def test_a_share_of_new_words_is_never_shown_as_a_risk(page_of, open_page):
     ratings = {
         "named": {"risk_by": "lookup", "settings": {"risk_model": "entailment"}},
@@ -76,7 +90,7 @@ def test_a_share_of_new_words_is_never_shown_as_a_risk(page_of, open_page):
 def test_without_a_detector_nothing_looks_clean(page_of, open_page):
     rows = [{"id": id_, "document": BRIDGE, "summary": "Repairs cost £9m."} for id_ in "ba"]
     page = open_page(page_of(*rows))
-    assert page.inner_text("#overview") == "Not checked: no detector has read 2 of 2 summaries."
+    assert page.inner_text("#overview") == "Not checked: no verdict on 2 of 2 summaries."
     assert set(texts(page, ".badge, .verdict, .state")) == {"Not checked"}
     assert (texts(page, "#sort option"), listed(page)) == (["Input order"], ["b", "a"])
     assert not page.is_visible("#figures")
@@ -186,6 +200,7 @@ def test_a_narrow_screen_shows_the_word_and_its_passage(two_systems, open_page, 
     assert texts(page, ".held") == [COST]
     assert is_in_view(page, ".held")
     assert is_in_view(page, ".flagged")
+    assert is_in_view(page, ".marks .wrong")
     assert not overflows(page)
 
 

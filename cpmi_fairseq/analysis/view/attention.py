@@ -3,7 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cpmi_fairseq.analysis.view.sentences import SUPPORTED, UNCHECKED, UNSUPPORTED, Sentence
+from cpmi_fairseq.analysis.view.sentences import (
+    SUPPORTED,
+    UNCHECKED,
+    UNSUPPORTED,
+    Sentence,
+    own_sentences,
+)
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
@@ -22,7 +28,8 @@ def check_rating(record: Record, place: str) -> None:
 
 def assess(record: Record, checked: Sequence[Sentence] | None) -> dict[str, Any]:
     """`concerns` call for attention, and `notes` only inform. `checked` is None if nothing did."""
-    stored = None if _is_share_of_new_words(record) else record.risk
+    was_edited = record.sentences is not None and own_sentences(record) is None
+    stored = None if was_edited or _is_share_of_new_words(record) else record.risk
     found = max((each.risk or 0.0 for each in checked or ()), default=None)
     risk = stored if found is None else found
     if record.review and stored is not None and found is not None:
@@ -53,7 +60,7 @@ def _concerns(
         yield "Unsupported", f"The detector finds no support in the source for {which}."
     if record.review:
         why = "" if stored is None else f", with a risk of {stored:.0%}"
-        if stored is None and record.risk is not None:
+        if record.risk is not None and _is_share_of_new_words(record):
             why = (
                 f", because {record.risk:.0%} of its words are not in the source. "
                 "That is a count of words, not a verdict"

@@ -37,10 +37,11 @@ function positionAfter(event, position, length, steps) {
 }
 
 // Unlike scrollIntoView, this moves neither the page nor the place where Tab starts.
-function reveal(node, pane) {
+function reveal(node, pane, coveredHeight = 0) {
   const [box, frame] = [node, pane].map((each) => each.getBoundingClientRect());
-  if (box.top < frame.top || box.bottom > frame.bottom) {
-    pane.scrollTop += box.top - frame.top - Math.max(0, frame.height - box.height) / 2;
+  const top = frame.top + coveredHeight;
+  if (box.top < top || box.bottom > frame.bottom) {
+    pane.scrollTop += box.top - top - Math.max(0, frame.bottom - top - box.height) / 2;
   }
 }
 

@@ -14,7 +14,7 @@ function showOverview() {
     const need = `${of(flagged)} ${flagged > 1 ? "need" : "needs"} attention`;
     parts.push(element("b", { class: "attention" }, need), `: ${reasons.join(", ")}. `);
   }
-  if (unchecked) parts.push(element("b", {}, "Not checked"), `: no detector has read ${of(unchecked)}.`);
+  if (unchecked) parts.push(element("b", {}, "Not checked"), `: no verdict on ${of(unchecked)}.`);
   if (!parts.length) {
     parts.push(element("b", { class: "supported" }, "Nothing needs attention"), ": the detector finds support for every sentence.");
   }
@@ -54,12 +54,14 @@ function openAddress() {
 }
 
 function stepDocument(step) {
+  setListOpen(false);
   const row = listed.includes(chosen) ? listed[listed.indexOf(chosen) + step] : listed[0];
   if (row) openRow(row);
   else say(`This is the ${step > 0 ? "end" : "start"} of the list.`);
 }
 
 function stepFlag(step) {
+  setListOpen(false);
   const inOrder = (items) => (step > 0 ? items : [...items].reverse());
   const isAhead = (flag) => step * (flag.system - reading.system || flag.sentence - reading.sentence) > 0;
   const here = chosen && inOrder(flagsOf(chosen.item)).find(isAhead);

@@ -60,7 +60,7 @@ function summaryCard(summary, system) {
   if (!summary.isChecked) badges.push(badge("unchecked", "Not checked"));
   const risk = summary.risk !== null && element("span", { class: "quiet risk" }, `risk ${percent(summary.risk)}`);
   const notes = [
-    ...(summary.isChecked ? [] : ["No detector has checked its sentences."]),
+    ...(summary.isChecked ? [] : ["Its sentences have no verdicts, because no detector ran for this page."]),
     ...summary.notes,
     ...(figuresBox.checked ? [tokenTotals(summary)] : []),
   ];
@@ -158,7 +158,7 @@ function chooseSentence({ system, sentence }, takeFocus = false, scroll = true) 
   const node = nodeAt(reading);
   for (const each of [node, cardAt(system)]) each.setAttribute("aria-current", "true");
   if (takeFocus) node.focus({ preventScroll: true });
-  if (scroll) reveal(node, summariesPane);
+  if (scroll) revealInSummaries(node);
   showEvidence(0);
 }
 
@@ -167,9 +167,8 @@ function showEvidence(number) {
   const sentence = item.summaries[reading.system].sentences[reading.sentence];
   const passages = sentence?.evidence.filter((passage) => passage.text === undefined) ?? [];
   const text = element("p", { class: "text" }, item.text);
-  passages.forEach(({ start, end }, index) => {
-    wrapText(text, [[start, end]], () => element("span", { class: index === number ? "passage held" : "passage" }));
-  });
+  const passage = passages[number];
+  if (passage) wrapText(text, [[passage.start, passage.end]], () => element("span", { class: "held" }));
   const { scrollTop } = sourcePane;
   sourcePane.replaceChildren(item.text ? markMatches(text, terms) : quiet("The results hold no source text.", "p"));
   sourcePane.scrollTop = scrollTop;
@@ -190,12 +189,24 @@ function showPassageButtons(sentence, count, number) {
   if (hadFocus) buttons[number]?.focus();
 }
 
-function revealMatches() {
-  for (const pane of [summariesPane, sourcePane]) {
-    const match = pane.querySelector("mark");
-    if (match) reveal(match, pane);
-  }
+// A summary's heading sticks to the top of the pane.
+function revealInSummaries(node) {
+  const heading = node.parentElement.closest(".system")?.querySelector(".heading");
+  reveal(node, summariesPane, heading?.offsetHeight);
 }
+
+function revealMatches() {
+  const [inSummary, inSource] = [summariesPane, sourcePane].map((pane) => pane.querySelector("mark"));
+  if (inSummary) revealInSummaries(inSummary);
+  if (inSource) reveal(inSource, sourcePane);
+}
+
+// Turning a phone, or resizing the window, lays the text out anew.
+let shownWidth = innerWidth;
+addEventListener("resize", () => {
+  if (reading.item && innerWidth !== shownWidth) chooseSentence(reading);
+  shownWidth = innerWidth;
+});
 
 summariesPane.addEventListener("keydown", (event) => {
   const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];

@@ -23,7 +23,7 @@ const FIGURES = {
   rank: ["Rank", (value) => `Number ${whole(value)} among the tokens that could stand here`],
   lm_logprob: ["Without the source", (value) => `It would get ${chance(value)} (log q ${nats(value)})`],
   gated: ["Gate", (open) => (open
-    ? "Open: wording that is likely even without the source lost score here"
+    ? "Open: wording that is likely even without the source was held back here"
     : "Shut: what is likely without the source played no part here")],
   score: ["Score", (value) => `${nats(value)}; the search prefers higher scores`],
   normalized_score: ["Rescaled score", (value) => `${nats(value)}, once all tokens' chances add up to 1`],
