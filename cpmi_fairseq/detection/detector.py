@@ -12,7 +12,7 @@ from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.detection.claims import Claim, make_claim
 from cpmi_fairseq.detection.records import Detection
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict, Word
+from cpmi_fairseq.detection.verdict import SentenceVerdict, Span, Verdict, Word
 from cpmi_fairseq.text.segments import WORD, claims
 
 _DECIMALS = 4
@@ -24,11 +24,11 @@ _REMEMBERED_SOURCES, _REMEMBERED_CLAIMS = 128, 4096
 class Score(NamedTuple):
     """The risk of each word of a claim. The claim's own is that of its worst word.
 
-    `evidence` holds indices of the source's sentences, the best first, if the scorer can tell.
+    `evidence` holds passages of the source, the best first, if the scorer can tell.
     """
 
     words: Sequence[float]
-    evidence: Sequence[int] = ()
+    evidence: Sequence[Span] = ()
 
 
 @runtime_checkable
@@ -165,8 +165,7 @@ class Detector:
             for word, risk in zip(WORD.finditer(text), risks, strict=True)
             if risk >= self.threshold
         ]
-        evidence = [source.span_of(index) for index in score.evidence]
-        evidence = evidence or [span for span, share in source.ranked(text) if share]
+        evidence = list(score.evidence) or [span for span, share in source.ranked(text) if share]
         return SentenceVerdict(
             text,
             at,

@@ -7,6 +7,7 @@ from cpmi_fairseq.detection.detector import Score
 from cpmi_fairseq.detection.probe import Probe, logits
 from cpmi_fairseq.detection.signals import Observer, Reads
 from cpmi_fairseq.detection.source import Source
+from cpmi_fairseq.detection.verdict import Span
 
 
 class ProbeScorer:
@@ -15,14 +16,14 @@ class ProbeScorer:
 
     def score(self, source: Source, claim: Claim) -> Score:
         if copied := source.copies.find(claim.text):
-            return Score([0.0] * len(claim.words), copied)
+            return Score([0.0] * len(claim.words), list(map(source.span_of, copied)))
         risks: list[float] = []
-        relevance: dict[int, float] = {}
+        relevance: dict[Span, float] = {}
         for part in claim.parts():
             seen = self._observe(source, part)
             risks += self._probe.word_risks(seen).tolist()
             found = logits(self._probe.passage, seen.passage_features)
             for index, value in zip(seen.premise, found, strict=True):
-                sentence = source.passages[index].sentence
-                relevance[sentence] = max(value, relevance.get(sentence, -np.inf))
-        return Score(risks, sorted(relevance, key=lambda sentence: -relevance[sentence]))
+                span = source.as_evidence(index)
+                relevance[span] = max(value, relevance.get(span, -np.inf))
+        return Score(risks, sorted(relevance, key=lambda span: -relevance[span]))

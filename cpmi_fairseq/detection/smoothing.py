@@ -23,6 +23,8 @@ class SmoothedLinear:
         self._exact: tuple[Tensor, Tensor] | None = weight, bias
         self._activation = activation
         self._rounded: Linear
+        self._gain: Tensor
+        self._shift: Tensor
 
     def __call__(self, x: Tensor) -> Tensor:
         if self._exact is None:

@@ -15,7 +15,7 @@ from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
 from cpmi_fairseq.text.segments import Segment, segments, without_markup
 from cpmi_fairseq.text.words import content_stems, normalize
 
-_MOST_PASSAGE_CHARACTERS = 400
+_MOST_PASSAGE_CHARACTERS, _MOST_EVIDENCE_CHARACTERS = 400, 1200
 _TOKEN = re.compile(r"[a-z]{1,10}|\d{1,4}|\S")
 # A premise is short where one passage holds all the claim's words, and long where none does.
 _LEAST_PREMISE_TOKENS, _MOST_PREMISE_TOKENS = 110, 330
@@ -88,6 +88,12 @@ class Source:
     def span_of(self, sentence: int) -> Span:
         found = self.sentences[sentence]
         return Span(found.text, found.start, found.end)
+
+    def as_evidence(self, passage: int) -> Span:
+        """The passage's sentence, unless that runs on too long to show, as a transcript's may."""
+        found = self.passages[passage]
+        whole = self.span_of(found.sentence)
+        return whole if len(whole.text) <= _MOST_EVIDENCE_CHARACTERS else found.span
 
     def coverage(self, claim: str) -> np.ndarray:
         """For each passage, the share of the claim's words that it holds, weighted by rarity."""

@@ -39,9 +39,9 @@ class SentenceVerdict(Span):
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "SentenceVerdict":
         return cls(
-            *(stored[key] for key in ("text", "start", "end", "risk", "supported")),
-            [Span(**span) for span in stored["evidence"]],
-            [Word(**word) for word in stored.get("unsupported", ())],
+            **{key: stored[key] for key in ("text", "start", "end", "risk", "supported")},
+            evidence=[Span(**span) for span in stored["evidence"]],
+            unsupported=[Word(**word) for word in stored.get("unsupported", ())],
         )
 
 

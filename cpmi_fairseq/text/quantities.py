@@ -79,7 +79,8 @@ class Quantity:
 
 def find_quantities(text: str) -> list[Quantity]:
     """Every quantity, in the text's order. No two overlap."""
-    found, place = [], 0
+    found: list[Quantity] = []
+    place = 0
     for start, end, moments in find_dates(text):
         found += _numbers(text, place, start)
         found.append(Quantity(text[start:end], start, end, moments))

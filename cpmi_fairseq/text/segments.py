@@ -63,7 +63,7 @@ class Segment:
 def segments(text: str) -> list[Segment]:
     """Every sentence, in order. Only whitespace and markers lie between them."""
     is_cased = text != text.lower()
-    found = []
+    found: list[Segment] = []
     for start, end, is_heading in _blocks(text):
         turn = _SPEAKER.match(text, start, end)
         speaker = turn["name"] if turn and not _LEAD_IN.match(text[start:end].lstrip()) else ""

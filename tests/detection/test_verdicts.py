@@ -139,6 +139,7 @@ def test_sentences_are_ranked_by_how_much_of_a_claim_they_hold():
 def test_texts_without_sentence_ends_or_spaces_are_read(tiny):
     found = tiny.check("word " * 3000 + "中" * 3000, "river " * 200 + "中" * 500)
     assert len(found.probability) == 201 and 0 < found.risk <= 1
+    assert all(len(span.text) < 500 for span in found.sentences[0].evidence)
 
 
 def test_the_reader_agrees_with_hugging_face(tiny_nli):
