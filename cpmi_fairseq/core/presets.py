@@ -37,7 +37,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "lambda": 0.0,
         "verify": True,
         "risk_model": "entailment",
-        "retry_penalty": 4.0,
     },
 }
 

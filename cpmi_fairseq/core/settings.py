@@ -87,7 +87,7 @@ class Settings:
     verify: bool = _setting(
         False, CHECK, "check each sentence, and keep, mend or quote it; implies whole"
     )
-    max_risk: float = _setting(0.4, CHECK, "the risk, from 0 to 1, from which a sentence fails")
+    max_risk: float = _setting(0.3, CHECK, "the risk, from 0 to 1, from which a sentence fails")
     mend_tries: int = _setting(4, CHECK, "most checks to spend on mending one sentence; 0 is none")
     mend_preset: str = _setting(
         "", CHECK, "the preset whose rule writes a sentence again, with retry_penalty added"

@@ -138,8 +138,9 @@ class CpmiLogitsProcessor(transformers.LogitsProcessor):
             if continues.any(dim=2).all():
                 first_rows = beam * torch.arange(documents, device=input_ids.device)[:, None]
                 parents = (first_rows + continues.byte().argmax(dim=2)).flatten()
-                for part in filter(None, (self._prior, self._penalties)):
-                    part.reorder(parents)
+                for part in (self._prior, self._penalties):
+                    if part is not None:
+                        part.reorder(parents)
                 return
         models = self._models
         self._start = input_ids.size(1) if models.is_causal else 1

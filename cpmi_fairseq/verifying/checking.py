@@ -111,6 +111,9 @@ class _Checker:
         return Outcome(sentence, QUOTED, verdict, reason, objection)
 
     def _is_worth_it(self, quote: Quote, room: int, later: Sequence[Segment]) -> bool:
+        # One turn of a dialogue reads badly among sentences that report it.
+        if self._gate.source(self._draft.document).is_conversation:
+            return False
         is_needed = not self._edited.kept or bool(later and leans_back(later[0].text))
         least = _LEAST_MATCH_AT_FIRST if is_needed else _LEAST_MATCH
         return quote.stands_alone and quote.match >= least and len(quote.text.split()) <= room

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from cpmi_fairseq.detection import Detector, SentenceVerdict, Source
 from cpmi_fairseq.text.names import unsupported_names
 
-# Among several tries, one may fool the detector by chance. So a mended sentence must do better.
-_SHARE_FOR_MENDS = 0.75
+# Among several tries, one may fool the detector by chance, so a mend must stay below this share of
+# the limit. A trim only says less. New words make a new claim, and half of those that passed at the
+# full limit were wrong.
+TRIM_SHARE, REWRITE_SHARE = 0.75, 0.25
 
 
 class Gate:
@@ -36,9 +38,11 @@ class Gate:
         """The verdict on a sentence as it was first written."""
         return self._verdict(document, sentence, earlier, self.max_risk)
 
-    def mended(self, document: str, sentence: str, earlier: Sequence[str]) -> SentenceVerdict:
+    def mended(
+        self, document: str, sentence: str, earlier: Sequence[str], share: float
+    ) -> SentenceVerdict:
         """The stricter verdict on a later try, which also may hold no new name or number."""
-        limit, new = _SHARE_FOR_MENDS * self.max_risk, unsupported_names(document, sentence)
+        limit, new = share * self.max_risk, unsupported_names(document, sentence)
         return self._verdict(document, sentence, earlier, limit, new)
 
     def _verdict(

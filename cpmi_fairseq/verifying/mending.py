@@ -4,10 +4,10 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from cpmi_fairseq.detection import SentenceVerdict, Word
-from cpmi_fairseq.text.names import WORD, unsupported_names
+from cpmi_fairseq.text.names import WORD, is_name, unsupported_names
 from cpmi_fairseq.text.words import FUNCTION_WORDS
 from cpmi_fairseq.verifying.editing import REWRITTEN, TRIMMED
-from cpmi_fairseq.verifying.gate import Gate
+from cpmi_fairseq.verifying.gate import REWRITE_SHARE, TRIM_SHARE, Gate
 from cpmi_fairseq.verifying.sentences import is_finished, repeats
 from cpmi_fairseq.verifying.trimming import trimmed
 
@@ -48,9 +48,11 @@ class Mender:
     ) -> Generator[Rewrite, list[str], Mended | None]:
         """Yields its requests to the summarizer, if `rewrite` says that there is one."""
         self._seen = {failed.text} if failed else set()
+        self._share = TRIM_SHARE
         if failed and (verdict := self._trim(failed)):
             return TRIMMED, verdict
         barred: list[str] = []
+        self._share = REWRITE_SHARE
         # First from the word at fault, which keeps what was right. Then from the start.
         for keeps_opening in (True, False) if failed else (False,):
             if rewrite is None or self.tries < 1:
@@ -96,13 +98,26 @@ class Mender:
     def _check(self, sentence: str) -> SentenceVerdict:
         self.tries -= 1
         self._seen.add(sentence)
-        return self.gate.mended(self.document, sentence, self.earlier)
+        return self.gate.mended(self.document, sentence, self.earlier, self._share)
 
     def _culprits(self, failed: SentenceVerdict) -> list[Word]:
         """The names and numbers that the source lacks, or else the riskiest content words."""
         new = set(unsupported_names(self.document, failed.text))
         named = [word for word in failed.unsupported if new & set(WORD.findall(word.text))]
+        # "League One" is one invention, though the source has "one".
+        named = [
+            word
+            for word in failed.unsupported
+            if word in named or (self._is_unseen_name(word) and any(_touch(word, n) for n in named))
+        ]
         content = [w for w in failed.unsupported if w.text.lower() not in FUNCTION_WORDS]
         words = content or failed.unsupported
         worst = max(word.risk for word in words)
         return named or [word for word in words if word.risk >= _NEAR_THE_WORST * worst]
+
+    def _is_unseen_name(self, word: Word) -> bool:
+        return any(is_name(part) and part not in self.document for part in WORD.findall(word.text))
+
+
+def _touch(one: Word, other: Word) -> bool:
+    return one.end + 1 == other.start or other.end + 1 == one.start

@@ -12,6 +12,12 @@ _CANDIDATES = 12
 # News puts its gist first, so of two sentences that fit a claim alike, the earlier says more.
 _LEAD_BONUS = 0.3
 _PER_WORD = 0.002
+# "The firm" or "the other tie" needs a sentence that the reader has not seen.
+_UNINTRODUCED = re.compile(
+    r"\AThe (?:\d+[ -]year-old|[a-z]+\b(?! of ))|\bthe (?:other|same|incident)\b"
+    r"|\A[^.]{0,25}?\b(?:him|them|also)\b"
+)
+_PER_UNINTRODUCED = 0.3
 _SPEAKS_AS_ONESELF = re.compile(r"\b(?:I|[Ww]e|[Yy]ou|[Mm]y|[Oo]ur)\b")
 _NO_PROSE = re.compile(r"(?i)media playback|last updated|https?:|www\.|©")
 
@@ -45,6 +51,7 @@ def best_quote(source: Source, claim: str, others: Sequence[str], most_words: in
         if not repeats(quote.text, others):
             words = len(quote.text.split())
             worth = match + _LEAD_BONUS / (1 + index) - _PER_WORD * words
+            worth -= 0 if others else _PER_UNINTRODUCED * len(_UNINTRODUCED.findall(quote.text))
             scored.append(
                 ((words <= min(most_words, _MOST_WORDS), quote.stands_alone, worth), quote)
             )

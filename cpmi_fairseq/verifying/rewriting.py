@@ -69,7 +69,9 @@ class Rewriter:
             skip = len(models.vocabulary.text(models.encode_summary(before.rstrip())))
             ranked = next(written) if request.max_len > request.min_len else []
             texts = (models.vocabulary.text(each["tokens"].tolist())[skip:] for each in ranked)
-            answers.append([found[0].text for found in map(segments, texts) if found])
+            firsts = (found[0] for found in map(segments, texts) if found)
+            # After a quote from a dialogue, a model may go on with the dialogue.
+            answers.append([each.text for each in firsts if not each.speaker])
         return answers
 
     def _request(self, source: Source, before: str, rewrite: Rewrite) -> Request:

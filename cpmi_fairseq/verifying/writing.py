@@ -110,7 +110,8 @@ class CheckedWriter:
         return [self._record(*pair, gate) for pair in zip(written, edited, strict=True)]
 
     def _record(self, written: _Written, edited: EditedSummary, gate: Gate) -> Record:
-        fields = edited.fields() | {"risk_by": gate.signature, "unfinished": False}
+        fields = edited.fields()
+        fields.update(risk_by=gate.signature, unfinished=False)
         if self._settings.review_above < math.inf:
             fields["review"] = fields["risk"] > self._settings.review_above
         if edited.is_changed and edited.kept:

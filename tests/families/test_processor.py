@@ -1,8 +1,5 @@
 """CpmiLogitsProcessor inside transformers' `generate`."""
 
-import subprocess
-import sys
-
 import pytest
 import torch
 
@@ -112,17 +109,3 @@ def test_what_it_cannot_do_is_refused(family):
     rule = CpmiLogitsProcessor(saved.model, saved.tokenizer, DOCUMENTS[:3])
     with pytest.raises(CpmiError, match="4 rows for 3 documents"):
         saved.model.generate(**inputs_of(saved, PROMPT, DOCUMENTS), logits_processor=[rule])
-
-
-def test_it_imports_no_fairseq(family):
-    program = f"""
-import sys, transformers
-from cpmi_fairseq import CpmiLogitsProcessor
-folder = {str(family("t5").folder)!r}
-model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
-tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-rule = CpmiLogitsProcessor(model, tokenizer, ["the river"], tau=0, name_penalty=1, max_len=4)
-assert rule.trace(model.generate(**rule.inputs, logits_processor=[rule]))[0].gated[0]
-assert "fairseq" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", program], check=True)

@@ -14,7 +14,7 @@ class WordsOfTheSource:
         self.checked.append(summary)
         known = content_stems(document)
         is_new = (content_stems(word) - known or max(word) > "£" for word in summary.split())
-        return [0.9 if each else 0.1 for each in is_new]
+        return [0.9 if each else 0.05 for each in is_new]
 
 
 @pytest.fixture

@@ -80,9 +80,9 @@ def test_the_dial_and_the_budget(detector):
     summary = "The council closed the old bridge in Birmingham."
     assert actions(Repairer(detector, max_risk=0.95).repair(SOURCE, summary)) == []
     assert actions(Repairer(detector, mend_tries=0).repair(SOURCE, summary)) == ["quoted"]
-    # At 0.12 a first try with a risk of 0.1 passes, and a mend with the same risk does not.
-    assert actions(Repairer(detector, max_risk=0.12).repair(SOURCE, RIGHT[0])) == []
-    assert actions(Repairer(detector, max_risk=0.12).repair(SOURCE, summary)) == ["quoted"]
+    # At 0.06 a first try with a risk of 0.05 passes, and a mend with the same risk does not.
+    assert actions(Repairer(detector, max_risk=0.06).repair(SOURCE, RIGHT[0])) == []
+    assert actions(Repairer(detector, max_risk=0.06).repair(SOURCE, summary)) == ["quoted"]
 
 
 def checked(detector, summary, answers, tries=4, **draft):
@@ -148,3 +148,22 @@ def test_the_command_with_a_summarizer(detector, run_cpmi, write_jsonl, tiny_pai
 def test_without_a_summarizer_it_imports_no_fairseq():
     program = "import sys; from cpmi_fairseq import Repairer; assert 'fairseq' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_half_an_invented_name_is_never_left_behind():
+    class DoubtsTheName:
+        def probabilities(self, document, summary):
+            return [
+                0.9 * ("League" in summary and word in ("League", "One"))
+                for word in summary.split()
+            ]
+
+    repairer = Repairer(Detector(DoubtsTheName(), "name", 0.5))
+    source = "Rovers pulled one back and won the cup on Saturday."
+    assert repairer.repair(source, "League One side Rovers won the cup.").summary == source
+
+
+def test_new_words_must_do_better_than_a_trim(detector):
+    detector = Detector(detector.scorer, "words", 0.1)
+    assert checked(detector, "The council closed the old bridge in Leeds.", [])[0] != BRIDGE
+    assert checked(detector, "The council adored the bridge.", RIGHT[:1] * 2)[0] == BRIDGE
