@@ -37,6 +37,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, default=200, help="the first so many documents")
     parser.add_argument("--precision", default="fp32")
     parser.add_argument("--max-len", type=int)
+    parser.add_argument("--part", type=int, default=20, help="documents decoded at a turn")
     args = parser.parse_args()
     everything = read_documents(args.documents)
     summarizer = Summarizer.load(args.model, precision=args.precision, max_len=args.max_len)
@@ -46,7 +47,7 @@ def main() -> None:
         name: partial(summarizer.summarize, preset=name) for name in ("beam", "cad", "adacad")
     }
     systems["cpmi"] = partial(summarizer.summarize, preset="paper", tau=tau)
-    runs = run_in_turns(args.folder, everything[: args.limit], systems)
+    runs = run_in_turns(args.folder, everything[: args.limit], systems, args.part)
     print(f"{args.model}, {args.precision}, tau {tau}")
     headers = ["Decoder", *(measure.label for measure in COLUMNS.values()), "Time"]
     print(tabulate([row(name, run, runs["beam"]) for name, run in runs.items()], headers, "github"))

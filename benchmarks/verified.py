@@ -7,10 +7,13 @@ import argparse
 import dataclasses
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import Any
+from unittest.mock import patch
 
 from blind_reading import Label, key_of, read_labels, write_sheets
 from matplotlib.figure import Figure
@@ -19,6 +22,9 @@ from tabulate import tabulate
 
 from cpmi_fairseq import Detector, Document, Record, Summarizer
 from cpmi_fairseq.core.presets import PRESETS
+from cpmi_fairseq.decoding.generator import CpmiGenerator
+from cpmi_fairseq.decoding.requests import Request
+from cpmi_fairseq.detection.probe_scorer import ProbeScorer
 from cpmi_fairseq.metrics.metric import MetricOptions
 from cpmi_fairseq.metrics.rouge import ROUGE_L, Rouge
 from cpmi_fairseq.text.segments import claims
@@ -26,7 +32,7 @@ from cpmi_fairseq.verifying.checking import Draft, check_all
 from cpmi_fairseq.verifying.gate import Gate
 
 BEAM, GATE, QUOTES = "beam", "gate", "quotes"
-PART = 10
+PART = 20
 
 
 class Baselines:
@@ -42,6 +48,33 @@ class Baselines:
         drafts = [Draft(r.document, r.summary, True, r.unfinished, self._most_words) for r in beams]
         edited = check_all(drafts, gate, tries=0, write=None)
         return [dataclasses.replace(r, **e.fields()) for r, e in zip(beams, edited, strict=True)]
+
+
+@contextmanager
+def sharing_work(summarizer: Summarizer) -> Iterator[None]:
+    """Within this block no source is encoded, no search run and no sentence rated twice."""
+    write, score = CpmiGenerator.write, ProbeScorer.score
+    searches, ratings = {}, {}
+
+    def write_once(generator: CpmiGenerator, requests: Sequence[Request]) -> list[Any]:
+        penalties, objective = generator.models.penalties, generator._objective
+        rule = objective.uses_prior and objective, penalties and (penalties.name, penalties.word)
+        keys = [repr((rule, request)) for request in requests]
+        new = {key: each for key, each in zip(keys, requests, strict=True) if key not in searches}
+        searches.update(zip(new, write(generator, [*new.values()]) if new else (), strict=True))
+        return [searches[key] for key in keys]
+
+    def score_once(scorer: ProbeScorer, source: Any, claim: Any) -> Any:
+        if (source.text, claim) not in ratings:
+            ratings[source.text, claim] = score(scorer, source, claim)
+        return ratings[source.text, claim]
+
+    with (
+        summarizer.remembering_sources(),
+        patch.object(CpmiGenerator, "write", write_once),
+        patch.object(ProbeScorer, "score", score_once),
+    ):
+        yield
 
 
 class _RejectsAll:
@@ -117,6 +150,12 @@ def main() -> None:
     add("--max-len", type=int)
     add("--variant", action="append", default=[], help='NAME={"setting": value}; default: verified')
     add("--sheets", action="store_true", help="write sheets for the summaries without a label")
+    add(
+        "--apart",
+        action="store_true",
+        help="let no system reuse another's work. Without it, the first variant's time is its own "
+        "plus that of the drafts and first checks that it reuses, and later ones' means nothing",
+    )
     add("--plot", type=Path, help="draw the variants named risk-X, once they are labelled")
     args = parser.parse_args()
     documents = read_documents(args.documents)[args.skip :][: args.limit]
@@ -131,7 +170,12 @@ def main() -> None:
     }
     for name, changes in variants.items():
         systems[name] = partial(summarizer.summarize, preset="verified", **json.loads(changes))
-    runs = run_in_turns(args.folder, documents, systems, PART)
+    # Loads the detector, which is not to be timed.
+    summarizer.summarize([], preset="verified")
+    with nullcontext() if args.apart else sharing_work(summarizer):
+        runs = run_in_turns(args.folder, documents, systems, PART)
+    for name in () if args.apart else variants:
+        runs[name].seconds += runs[BEAM].seconds + runs[GATE].seconds
     if args.sheets:
         pairs = ((r.document, r.summary) for run in runs.values() for r in run.records)
         for path in write_sheets(args.folder / "reading", pairs):
