@@ -50,5 +50,5 @@ def __getattr__(name: str) -> Any:
 
 compat.install()
 moved_modules.install()
-if "fairseq" in sys.modules:
+if sys.modules.get("fairseq"):
     importlib.import_module(f"{__name__}.tasks")

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Installs, fetches the default models, and summarizes one article with and without CPMI.
+# Installs, fetches FLAN-T5 and the detector, and summarizes one article with three decoders.
 # usage: scripts/quickstart.sh [DOCUMENT]
 set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 
 "$repository/scripts/setup.sh" files
 "$repository/.venv/bin/python" "$repository/examples/side_by_side.py" \
-    "${1:-$repository/examples/article.txt}"
+    "${1:-$repository/examples/coins.txt}"
