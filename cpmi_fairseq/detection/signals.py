@@ -21,6 +21,8 @@ _DEPTHS = ("static", "lower", "middle", "upper")
 _MISSING = ("missing_word", "missing_stem", "missing_name", "missing_number")
 # Neighbouring words whose nearest tokens lie further apart than this were spliced together.
 _SPLICE_TOKENS = 8
+# Evidence was fitted on short articles. Past their length, a later passage is no less likely.
+_LAST_PLACE = 80
 
 
 class Reads(Protocol):
@@ -77,7 +79,7 @@ class Observer:
         by_passage["coverage"] = source.coverage(claim.text)[premise]
         by_passage["coverage_behind"] = by_passage["coverage"].max() - by_passage["coverage"]
         by_passage["earliness"] = 1 / (1 + np.array(premise))
-        by_passage["place"] = np.log1p(premise)
+        by_passage["place"] = np.log1p(np.minimum(premise, _LAST_PLACE))
         by_passage["length"] = np.log([1 + len(passage) for passage in passages])
         return Observation(premise, reading, signals, by_passage)
 
