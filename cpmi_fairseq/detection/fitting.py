@@ -22,7 +22,8 @@ def fit(
     mean, spread = x.mean(axis=0), x.std(axis=0) + 1e-9
     x = (x - mean) / spread
     chosen = _select(x, labels, count)
-    solved = LogisticRegression(C=1 / _RIDGE, solver="newton-cholesky").fit(x[:, chosen], labels)
+    solved = LogisticRegression(C=1 / _RIDGE, solver="newton-cholesky", tol=1e-8)
+    solved.fit(x[:, chosen], labels)
     fitted = solved.predict_proba(x[:, chosen])[:, 1]
     weights = solved.coef_[0] / spread[chosen]
     return Coefficients(
