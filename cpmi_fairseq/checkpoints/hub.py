@@ -12,6 +12,7 @@ from huggingface_hub import errors
 
 from cpmi_fairseq.core.errors import CpmiError, first_line
 
+_FEWEST_TOKENS = 4
 _WRITERS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
 
@@ -98,7 +99,8 @@ def load_generative(source: str, revision: str | None, **options: Any) -> tuple[
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             source, revision=revision, trust_remote_code=False
         )
-    if not tokenizer.decode(tokenizer.encode("the"), skip_special_tokens=True).strip():
+    # Without its files, a tokenizer loads with little but its special tokens.
+    if len(tokenizer) - len(tokenizer.added_tokens_decoder) < _FEWEST_TOKENS:
         raise CpmiError(f"{source}: its tokenizer files are missing")
     return load_model(source, model_class, **options), tokenizer
 

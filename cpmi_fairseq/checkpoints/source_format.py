@@ -87,6 +87,8 @@ class SourceFormat:
     @cached_property
     def _wrapping(self) -> tuple[list[int], list[int]]:
         one, other = (self.tokenize(self.prompt, probe) for probe in _PROBES)
+        if one == other:  # A vocabulary of whole words may know neither.
+            other = self.tokenize(self.prompt, "")
         return one[: _shared(one, other)], one[len(one) - _shared(one[::-1], other[::-1]) :]
 
 

@@ -54,7 +54,7 @@ class TransformersVocabulary(Vocabulary):
     def token_bytes(self) -> list[bytes]:
         # After another token, since decoding drops the first one's leading space.
         first = self.encode("a")[-1:]
-        skip = len(self.decode(first))
+        skip = len(self.tokenizer.decode(first, clean_up_tokenization_spaces=False))
         pairs = [[*first, token] for token in range(self._spelt_tokens)]
         texts = self.tokenizer.decode(pairs, clean_up_tokenization_spaces=False)
         return [

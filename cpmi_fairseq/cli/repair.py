@@ -60,7 +60,7 @@ class _Repair(Job[Record]):
             names = ("precision", "device", "revision", "prompt")
             with one_line_warnings():
                 options = {name: getattr(args, name) for name in names}
-                summarizer = Summarizer.load(args.model, preset="verified", verify=False, **options)
+                summarizer = Summarizer.load(args.model, preset="beam", **options)
         options = {"max_risk": args.max_risk, "mend_tries": args.mend_tries, "device": args.device}
         self._repairer = Repairer.load(args.detector, summarizer=summarizer, **options)
         return self._repairer.describe()

@@ -13,6 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from cpmi_fairseq.checkpoints.source_format import Source
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.memory import release_freed_heap
+from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.decoding.beam_step import ShortlistBeamSearch
 from cpmi_fairseq.decoding.fused import FusedBatch, FusedModel
 from cpmi_fairseq.decoding.limits import Limits
@@ -94,7 +95,7 @@ class CpmiGenerator(SequenceGenerator):
         own = self.models.card.generation
         if min_len == min(own.get("min_len", 0), max_len):
             min_len = own["min_len"]
-        return flexible_request(source, min_len, max_len, own.get("max_len", max_len))
+        return flexible_request(source, min_len, max_len, own.get("max_len", Settings.max_len))
 
     def write(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         """For each request, its hypotheses with the best first."""

@@ -78,7 +78,7 @@ class Limits:
     def _past_their_sentence(self, tokens: Tensor) -> Tensor:
         rows = []
         for row, request in enumerate(self._requests):
-            if request.sentence_from is not None:
+            if request.sentence_from is not None and tokens.size(1) > self._first_stop[row]:
                 written = tokens[row, 1 + self._markers + request.sentence_from :].tolist()
                 text = self._vocabulary.text(t for t in written if t < self._vocabulary.size)
                 rows += [row] * (len(segments(text)) > 1)

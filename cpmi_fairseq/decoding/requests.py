@@ -34,6 +34,7 @@ def flexible_request(source: Source, min_len: int, max_len: int, own_max_len: in
     """
     if max_len < own_max_len and min_len > 1:
         min_len = max(1, min_len * max_len // own_max_len)
+    min_len = min(min_len, max_len)
     shortest = max(1, source.length // _SHORTEST_SHARE)
     if shortest >= min_len:
         return Request(source, min_len, max_len)

@@ -1,5 +1,6 @@
 """Going through a summary: each sentence is kept, mended, replaced by a quote, or dropped."""
 
+import re
 import sys
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
@@ -10,12 +11,16 @@ from cpmi_fairseq.verifying.editing import DROPPED, KEPT, QUOTED, EditedSummary,
 from cpmi_fairseq.verifying.gate import Gate
 from cpmi_fairseq.verifying.mending import Mender, Rewrite
 from cpmi_fairseq.verifying.quoting import Quote, best_quote
-from cpmi_fairseq.verifying.sentences import is_finished, leans_back, repeats
+from cpmi_fairseq.verifying.sentences import breaks_off, is_finished, leans_back, repeats
 
 # Beside other sentences, a quote must hold this share of the words that it replaces.
 _LEAST_MATCH = 0.5
 # The first sentence carries the main point, so a looser quote is better than none.
 _LEAST_MATCH_AT_FIRST = 0.3
+_BROKEN = "it breaks off"
+_ORPHANED = "it leans on a sentence that was replaced"
+# What follows the header of a Markdown table, which claims nothing.
+_TABLE_RULE = re.compile(r"[ \t]*\r?\n[ \t]*\|[ \t:]*-{3}")
 
 Check = Generator[Rewrite, list[str], EditedSummary]
 # Answers the requests of several documents, each given with that document's place in the batch.
@@ -58,40 +63,61 @@ def check_all(
 class _Checker:
     def __init__(self, draft: Draft, gate: Gate, tries: int, can_write: bool) -> None:
         self._draft, self._gate, self._tries, self._can_write = draft, gate, tries, can_write
-        self._sentences = claims(draft.summary)
-        self._edited = EditedSummary(draft.summary)
+        self._sentences = [
+            each for each in claims(draft.summary) if not _TABLE_RULE.match(draft.summary, each.end)
+        ]
+        self._edited = EditedSummary(draft.summary, keeps_tail=not draft.is_ours)
 
     def run(self) -> Check:
-        if self._draft.is_ours and not self._sentences:
-            # The model wrote nothing, or only a lead-in.
-            self._edited = EditedSummary("")
-            self._edited.settle(
-                self._quote_or_drop(0, Segment("", 0, 0), "no claim was made", None)
-            )
         for number, sentence in enumerate(self._sentences):
             self._edited.settle((yield from self._settle(number, sentence)))
+        if self._draft.is_ours and self._draft.document.strip():
+            self._finish()
         return self._edited
+
+    def _finish(self) -> None:
+        """Drop a last sentence that announces what is now gone, and leave no summary empty."""
+        outcomes = list(self._edited.outcomes)
+        for place in reversed(range(len(outcomes))):
+            verdict = outcomes[place].verdict
+            if verdict and (outcomes[place].action == QUOTED or not breaks_off(verdict.text)):
+                break
+            if verdict:
+                outcomes[place] = Outcome(outcomes[place].original, DROPPED, None, _BROKEN)
+        self._edited = EditedSummary(self._draft.summary, keeps_tail=False)
+        if not any(outcome.verdict for outcome in outcomes):
+            whole = Segment(self._draft.summary, 0, len(self._draft.summary))
+            last = len(self._sentences)
+            outcomes = [self._quote_or_drop(last, whole, "it makes no whole claim", None)]
+        for outcome in outcomes:
+            self._edited.settle(outcome)
 
     def _settle(self, number: int, sentence: Segment) -> Generator[Rewrite, list[str], Outcome]:
         document, kept = self._draft.document, self._edited.kept
         is_last = number == len(self._sentences) - 1
         if self._draft.is_ours and repeats(sentence.text, kept):
             return Outcome(sentence, DROPPED, None, "it repeats an earlier sentence")
-        if self._draft.is_cut and is_last and not is_finished(sentence.text):
-            reason = "the length limit cut it"
+        is_at_the_limit = self._draft.is_cut and sentence.end == len(self._draft.summary)
+        is_broken = breaks_off(sentence.text) or (
+            is_at_the_limit and not is_finished(sentence.text)
+        )
+        if self._draft.is_ours and is_last and is_broken:
+            reason = "the length limit cut it" if is_at_the_limit else _BROKEN
             if kept:
                 return Outcome(sentence, DROPPED, None, reason)
             return self._quote_or_drop(number, sentence, reason, None)
         if self._draft.is_ours and self._has_lost_its_subject(sentence):
-            objection, reason = None, "it leans on a sentence that was replaced"
+            objection, reason = None, _ORPHANED
         else:
             objection = self._gate.first(document, sentence.text, kept)
             if objection.supported:
                 return Outcome(sentence, KEPT, objection)
             words = " ".join(word.text for word in objection.unsupported)
             reason = f"the source does not support: {words}"
+        if sentence.text.startswith("|"):  # Prose cannot take the place of a table's row.
+            return Outcome(sentence, DROPPED, None, reason, objection)
         mender = Mender(self._gate, document, kept, self._others(number), self._tries)
-        rewrite = Rewrite(number, self._edited.before(sentence)) if self._can_write else None
+        rewrite = Rewrite(sentence, self._edited.before(sentence)) if self._can_write else None
         if mended := (yield from mender.mend(objection, rewrite)):
             return Outcome(sentence, *mended, reason, objection)
         return self._quote_or_drop(number, sentence, reason, objection)
@@ -121,7 +147,8 @@ class _Checker:
     def _has_lost_its_subject(self, sentence: Segment) -> bool:
         outcomes = self._edited.outcomes
         was_replaced = bool(outcomes) and outcomes[-1].action in (QUOTED, DROPPED)
-        return was_replaced and outcomes[-1].objection is not None and leans_back(sentence.text)
+        is_gone = was_replaced and (outcomes[-1].objection or outcomes[-1].reason == _ORPHANED)
+        return bool(is_gone) and leans_back(sentence.text)
 
     def _others(self, number: int) -> list[str]:
         return [*self._edited.kept, *(each.text for each in self._sentences[number + 1 :])]

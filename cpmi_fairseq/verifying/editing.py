@@ -31,8 +31,11 @@ class Outcome:
 
 
 class EditedSummary:
-    def __init__(self, draft: str) -> None:
+    """Without `keeps_tail`, it ends with its last sentence, and not with a heading or a marker."""
+
+    def __init__(self, draft: str, keeps_tail: bool = True) -> None:
         self.draft = draft
+        self._keeps_tail = keeps_tail
         self.outcomes: list[Outcome] = []
         self._text = ""
         self._copied_to = 0
@@ -44,11 +47,13 @@ class EditedSummary:
 
     @property
     def is_changed(self) -> bool:
-        return any(outcome.action != KEPT for outcome in self.outcomes)
+        return self.text != self.draft
 
     @property
     def text(self) -> str:
         """The summary, with the rest of the draft after the last sentence that was settled."""
+        if not self._keeps_tail:
+            return self._text[: self._starts[-1] + len(self.kept[-1])] if self._starts else ""
         text = self._text + self.draft[self._copied_to :]
         ending = self.draft[len(self.draft.rstrip()) :]
         return text.rstrip() + ending if text.strip() else ""

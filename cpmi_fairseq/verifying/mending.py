@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from cpmi_fairseq.detection import SentenceVerdict, Word
 from cpmi_fairseq.text.names import WORD, is_name, unsupported_names
+from cpmi_fairseq.text.segments import Segment
 from cpmi_fairseq.text.words import FUNCTION_WORDS
 from cpmi_fairseq.verifying.editing import REWRITTEN, TRIMMED
 from cpmi_fairseq.verifying.gate import REWRITE_SHARE, TRIM_SHARE, Gate
-from cpmi_fairseq.verifying.sentences import is_finished, repeats
+from cpmi_fairseq.verifying.sentences import breaks_off, is_finished, overlaps
 from cpmi_fairseq.verifying.trimming import trimmed
 
 _FEWEST_WORDS = 4
@@ -20,11 +21,10 @@ _NEAR_THE_WORST = 0.85
 class Rewrite:
     """A request for one sentence that follows `before`, starts with `opening` and avoids `barred`.
 
-    `number` is the place, among the draft's sentences, of the one to be replaced. The answer is a
-    list of sentences, the best first.
+    `replaced` is the draft's sentence. The answer is a list of sentences, the best first.
     """
 
-    number: int
+    replaced: Segment
     before: str
     opening: str = ""
     barred: Sequence[str] = ()
@@ -61,8 +61,10 @@ class Mender:
             if failed:
                 culprits = self._culprits(failed)
                 barred += [word.text for word in culprits]
-                opening = failed.text[: culprits[0].start].rstrip() if keeps_opening else ""
-            written = yield Rewrite(rewrite.number, rewrite.before, opening, tuple(barred))
+                opening = (
+                    " ".join(failed.text[: culprits[0].start].split()) if keeps_opening else ""
+                )
+            written = yield Rewrite(rewrite.replaced, rewrite.before, opening, tuple(barred))
             if sentence := self._best(written):
                 failed = self._check(sentence)
                 if verdict := failed if failed.supported else self._trim(failed):
@@ -74,7 +76,7 @@ class Mender:
         while self.tries > 0:
             places = [len(failed.text[: word.start].split()) for word in self._culprits(failed)]
             sentence = trimmed(failed.text, places)
-            if sentence is None or sentence in self._seen or repeats(sentence, self.others):
+            if sentence is None or sentence in self._seen or overlaps(sentence, self.others):
                 break
             before, failed = failed, self._check(sentence)
             if failed.supported:
@@ -88,8 +90,10 @@ class Mender:
         usable = [
             sentence
             for sentence in written
-            if is_finished(sentence) and len(sentence.split()) >= _FEWEST_WORDS
-            if sentence not in self._seen and not repeats(sentence, self.others)
+            if is_finished(sentence)
+            and not breaks_off(sentence)
+            and len(sentence.split()) >= _FEWEST_WORDS
+            if sentence not in self._seen and not overlaps(sentence, self.others)
         ]
         return min(
             usable, key=lambda each: bool(unsupported_names(self.document, each)), default=None

@@ -10,8 +10,8 @@ from cpmi_fairseq.text.segments import Segment, segments
 
 # A part may end this much early for the sake of a better break.
 _LEAST_SHARE = 0.7
-# Tokens for the space or line break after a sentence.
-_GAP_TOKENS = 1
+# For each sentence, since text can be split into other tokens when it is joined.
+_SLACK_TOKENS = 1
 
 
 def split(text: str, count: Callable[[str], int], room: int) -> list[str]:
@@ -21,7 +21,10 @@ def split(text: str, count: Callable[[str], int], room: int) -> list[str]:
     a sentence that is itself too long is split, between words.
     """
     units = [unit for each in segments(text) for unit in _fitting(each, count, room)]
-    ends = list(itertools.accumulate(size + _GAP_TOKENS for _, size in units))
+    # With the line breaks, indentation and list marker before it.
+    starts = [0, *(unit.end for unit in units)]
+    sizes = (count(text[start : unit.end]) for start, unit in zip(starts, units, strict=False))
+    ends = list(itertools.accumulate(size + _SLACK_TOKENS for size in sizes))
     parts, first = [], 0
     while first < len(units):
         used = ends[first - 1] if first else 0
@@ -31,10 +34,10 @@ def split(text: str, count: Callable[[str], int], room: int) -> list[str]:
         if last < len(units):
             earliest = min(last, 1 + bisect.bisect_left(ends, used + _LEAST_SHARE * even))
             *_, last = max(
-                (_strength(text, units[n - 1][0], units[n][0]), -abs(ends[n - 1] - used - even), n)
+                (_strength(text, units[n - 1], units[n]), -abs(ends[n - 1] - used - even), n)
                 for n in range(max(earliest, first + 1), last + 1)
             )
-        parts.append(text[units[first][0].start : units[last - 1][0].end])
+        parts.append(text[units[first].start : units[last - 1].end])
         first = last
     return parts
 
@@ -48,12 +51,9 @@ def _strength(text: str, before: Segment, after: Segment) -> int:
     return min(gap.count("\n"), 2) + 2 * (is_heading and "\n" in gap)
 
 
-def _fitting(
-    sentence: Segment, count: Callable[[str], int], room: int
-) -> Iterator[tuple[Segment, int]]:
-    size = count(sentence.text)
-    if size < room or len(sentence.text) < 2:
-        yield sentence, size
+def _fitting(sentence: Segment, count: Callable[[str], int], room: int) -> Iterator[Segment]:
+    if count(sentence.text) < room or len(sentence.text) < 2:
+        yield sentence
         return
     middle = len(sentence.text) // 2
     space = re.compile(r"\s+").search(sentence.text, middle)

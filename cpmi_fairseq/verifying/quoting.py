@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cpmi_fairseq.detection import Source, Span
-from cpmi_fairseq.verifying.sentences import is_finished, leans_back, repeats
+from cpmi_fairseq.verifying.sentences import is_finished, leans_back, overlaps
 
 _MOST_WORDS, _FEWEST_WORDS = 55, 6
+_MOST_CHARACTERS = 800
 _CANDIDATES = 12
 # News puts its gist first, so of two sentences that fit a claim alike, the earlier says more.
 _LEAD_BONUS = 0.3
@@ -48,14 +49,24 @@ def best_quote(source: Source, claim: str, others: Sequence[str], most_words: in
     scored = []
     for index, match in [*ranked[:_CANDIDATES], *openings]:
         quote = _quote(source, index, match)
-        if not repeats(quote.text, others):
+        if len(quote.text) <= _MOST_CHARACTERS and not overlaps(quote.text, others):
             words = len(quote.text.split())
             worth = match + _LEAD_BONUS / (1 + index) - _PER_WORD * words
-            worth -= 0 if others else _PER_UNINTRODUCED * len(_UNINTRODUCED.findall(quote.text))
+            # If nothing matches the claim, a source's opening is the best guess at its gist.
+            is_excused = others or (index == 0 and not ranked[0][1])
+            worth -= 0 if is_excused else _PER_UNINTRODUCED * len(_UNINTRODUCED.findall(quote.text))
             scored.append(
                 ((words <= min(most_words, _MOST_WORDS), quote.stands_alone, worth), quote)
             )
-    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+    return max(scored, key=lambda pair: pair[0])[1] if scored else _piece(source, claim)
+
+
+def _piece(source: Source, claim: str) -> Quote | None:
+    """The best stretch of a source that has no sentence to quote, such as a raw transcript."""
+    if not source.passages:
+        return None
+    shares = source.coverage(claim)
+    return Quote(source.passages[int(shares.argmax())].span, float(shares.max()), False)
 
 
 def _quote(source: Source, index: int, match: float) -> Quote:

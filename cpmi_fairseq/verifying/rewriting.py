@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from cpmi_fairseq.checkpoints.source_format import Source
 from cpmi_fairseq.core.presets import preset_changes
@@ -10,7 +11,7 @@ from cpmi_fairseq.decoding.decoders import Decoders
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request
 from cpmi_fairseq.decoding.streaming import request_batches
-from cpmi_fairseq.text.segments import claims, segments
+from cpmi_fairseq.text.segments import segments
 from cpmi_fairseq.text.words import content_stems
 from cpmi_fairseq.verifying.checking import Draft
 from cpmi_fairseq.verifying.mending import Rewrite
@@ -31,14 +32,17 @@ def rewriter_for(drafts: Sequence[Draft], decoders: Decoders, settings: Settings
     generator = rewriting_generator(decoders, settings)
     reader = WholeReader(generator, {})
 
+    @cache
+    def parts_of(document: str) -> list[tuple[Source, set[str]]]:
+        source_format = generator.models.source_format
+        source = source_format.wrap(document)
+        parts = reader.sources(document) if source.truncated else [source]
+        return [(each, content_stems(source_format.vocabulary.text(each.tokens))) for each in parts]
+
     def context(place: int, rewrite: Rewrite) -> tuple[Source, str]:
         draft = drafts[place]
-        source = generator.models.source_format.wrap(draft.document)
-        if source.truncated:
-            words = content_stems(claims(draft.summary)[rewrite.number].text)
-            text_of = generator.models.source_format.vocabulary.text
-            parts = reader.sources(draft.document)
-            source = max(parts, key=lambda part: len(words & content_stems(text_of(part.tokens))))
+        words = content_stems(rewrite.replaced.text)
+        source, _ = max(parts_of(draft.document), key=lambda part: len(words & part[1]))
         return source, rewrite.before
 
     return Rewriter(generator, context)

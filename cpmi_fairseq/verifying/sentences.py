@@ -1,8 +1,9 @@
 """What a sentence of a summary owes to those around it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from cpmi_fairseq.text.names import unsupported_names
 from cpmi_fairseq.text.words import content_stems
 
 _FINISHED = re.compile(r"[.!?…。！？][\"')\]”’*_]*\Z")
@@ -14,7 +15,13 @@ _LEANS_BACK = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MOSTLY = 0.8
+_BREAKS_OFF = re.compile(
+    r"(?:\b(?:Mrs?|Ms|Dr|Prof)\.|[,;:]|\b(?:an?|the|of|by|with|from|and|or|but|that|to|is|was))[*_]*\Z"
+    r"|\A\d\d?[.)]\Z"
+)
+_NEGATION = re.compile(r"(?i)\b(?:not?|never|nothing|without)\b|n['’]t\b")
+# A sentence still repeats another if no more than one of its words in this many is new.
+_WORDS_FOR_ONE_NEW = 8
 
 
 def is_finished(sentence: str) -> bool:
@@ -26,8 +33,26 @@ def leans_back(sentence: str) -> bool:
     return bool(_LEANS_BACK.match(sentence))
 
 
+def breaks_off(sentence: str) -> bool:
+    """Whether it ends where no sentence can, as after `the`, `Dr.` or a colon."""
+    return bool(_BREAKS_OFF.search(sentence))
+
+
+def is_negated(sentence: str) -> bool:
+    return bool(_NEGATION.search(sentence))
+
+
 def repeats(sentence: str, others: Iterable[str]) -> bool:
-    """Whether one of `others` already holds nearly all of its content words."""
+    """Whether it says nothing that one of `others` does not. A name, number or `not` is news."""
     words = content_stems(sentence) or {sentence}
-    shared = (words & (content_stems(other) or {other}) for other in others)
-    return any(len(each) >= _MOSTLY * len(words) for each in shared)
+    return any(
+        len(words - (content_stems(other) or {other})) <= len(words) // _WORDS_FOR_ONE_NEW
+        and is_negated(sentence) <= is_negated(other)
+        and not unsupported_names(other, sentence)
+        for other in others
+    )
+
+
+def overlaps(sentence: str, others: Sequence[str]) -> bool:
+    """Whether it repeats one of `others`, or holds all of one."""
+    return repeats(sentence, others) or any(repeats(other, [sentence]) for other in others)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from cpmi_fairseq.text.words import FUNCTION_WORDS
+from cpmi_fairseq.verifying.sentences import is_negated
 
 
 def _words(text: str) -> frozenset[str]:
@@ -33,8 +34,10 @@ _PAST = re.compile(r"\w{2,}ed|won|lost|beat|took|made|met|left|told|fell|rose|ca
 _PRESENT = re.compile(r"[a-z]{2,}[^su']s")
 _OPENS_DEPENDENT = _CLAUSES | _words("if as since unless whether though once")
 _NO_MODIFIER = _words("no not few only most least first last same other former")
+_NO_MODIFIER |= _words("vice deputy acting assistant shadow north south east west northern new")
 # "On a deal" says nothing once its length is gone, so the whole phrase goes.
 _EMPTY_NOUNS = _words("deal contract spell period basis")
+_VOWEL_SOUND = re.compile(r"(?i)(?!eu|one\b)[aeio]|u(?![nst]i|s[eu]|[sk]\b)|hour|hon[eo]")
 _FEWEST_WORDS = 5
 _LEAST_SHARE_KEPT = 0.35
 _MOST_CUTS = 3
@@ -63,8 +66,10 @@ def _phrases(words: list[str]) -> Iterator[range]:
     bare = [word.strip(".,;:!?\"'“”‘’()*_").lower() for word in words]
     for place in range(len(words)):
         yield from _modifier(words, bare, place)
-        yield from _adjunct(words, bare, place)
-        yield from _clause(words, bare, place)
+        # "Must not be taken during Ramadan" says more without its last words, not less.
+        if not is_negated(" ".join(words[:place])) and "only" not in bare[:place]:
+            yield from _adjunct(words, bare, place)
+            yield from _clause(words, bare, place)
 
 
 def _modifier(words: list[str], bare: list[str], place: int) -> Iterator[range]:
@@ -131,7 +136,7 @@ def _joined(words: list[str], dropped: set[int]) -> str:
     for place, word in enumerate(words):
         if place not in dropped:
             if kept and place - 1 in dropped and kept[-1].lower() in ("a", "an"):
-                kept[-1] = kept[-1][0] + "n" * (word[0].lower() in "aeio")
+                kept[-1] = kept[-1][0] + "n" * bool(_VOWEL_SOUND.match(word))
             kept.append(word)
         elif kept and place + 1 not in dropped:
             # The phrase's closing mark stays, unless a comma before the phrase was its pair.
@@ -139,7 +144,9 @@ def _joined(words: list[str], dropped: set[int]) -> str:
             is_pair = kept[-1].endswith(",") and mark == ","
             is_tagged = mark == "," and place > 0 and words[place - 1].endswith(",")
             kept[-1] = kept[-1].rstrip(",;") + ("" if is_pair or is_tagged else mark)
-    return " ".join([kept[0][0].upper() + kept[0][1:], *kept[1:]])
+    if 0 in dropped:
+        kept[0] = kept[0][0].upper() + kept[0][1:]
+    return " ".join(kept)
 
 
 def _is_tag(word: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from cpmi_fairseq.checkpoints.source_format import Source
 from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.corpus.alignment import align
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request, flexible_request
@@ -79,7 +80,8 @@ class WholeReader:
     def part_summaries(self, sources: Sequence[Source]) -> list[Record]:
         generator, store = self.generator, self.store
         run = json.dumps([self.description, sources[0].text if sources else ""]).encode()
-        keys = [f"{hashlib.sha256(run).hexdigest()[:16]}-{n}" for n in range(len(sources))]
+        digest = hashlib.sha256(run).hexdigest()[:16]
+        keys = [f"{digest}-{number}" for number in range(len(sources))]
         records = {n: found for n, key in enumerate(keys) if store and (found := store.get(key))}
         todo = [number for number in range(len(sources)) if number not in records]
         requests = (self._request(sources[number]) for number in todo)
@@ -95,7 +97,9 @@ class WholeReader:
         # A minimum that the user gave is for the whole summary, so a part has the model's own.
         own = self.generator.models.card.generation
         longest = min(self.generator.request(source).max_len, _MOST_TOKENS_A_PART)
-        return flexible_request(source, own.get("min_len", 1), longest, own.get("max_len", longest))
+        return flexible_request(
+            source, own.get("min_len", 1), longest, own.get("max_len", Settings.max_len)
+        )
 
 
 def combined(pieces: Sequence[Piece], end_token: str) -> Record:

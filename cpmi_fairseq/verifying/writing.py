@@ -15,7 +15,6 @@ from cpmi_fairseq.decoding.requests import Request
 from cpmi_fairseq.decoding.samples import record_of
 from cpmi_fairseq.decoding.streaming import batch_records, request_batches
 from cpmi_fairseq.engine.remembering import remembering_sources
-from cpmi_fairseq.text.segments import claims
 from cpmi_fairseq.verifying.checking import Draft, check_all
 from cpmi_fairseq.verifying.editing import KEPT, EditedSummary
 from cpmi_fairseq.verifying.gate import Gate
@@ -92,7 +91,7 @@ class CheckedWriter:
             own = written[place]
             if not own.pieces:
                 return own.request.source, rewrite.before
-            return own.piece_at(claims(own.record.summary)[rewrite.number].start).source, ""
+            return own.piece_at(rewrite.replaced.start).source, ""
 
         drafts = [
             Draft(
@@ -111,6 +110,8 @@ class CheckedWriter:
 
     def _record(self, written: _Written, edited: EditedSummary, gate: Gate) -> Record:
         fields = edited.fields()
+        if not written.request.source.text.strip():
+            fields["risk"] = 0.0
         fields.update(risk_by=gate.signature, unfinished=False)
         if self._settings.review_above < math.inf:
             fields["review"] = fields["risk"] > self._settings.review_above

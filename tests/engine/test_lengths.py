@@ -127,3 +127,8 @@ def test_each_request_of_a_batch_keeps_its_own_prefix_bars_and_lengths(tiny_pair
     assert [len(tokens) - 1 for tokens in found] == [6, 9, 3]
     assert found[1][:5] == [7, 8, 7, 8, 7]
     assert found[2][0] == free[0] and found[2][1] != free[1]
+
+
+def test_a_minimum_without_a_maximum_gives_way_too(tmp_path):
+    folder = save_bart(tmp_path, {"forced_bos_token_id": 0, "min_length": 32})
+    assert lengths(folder, [LONG], max_len=20) <= [20]

@@ -167,3 +167,59 @@ def test_new_words_must_do_better_than_a_trim(detector):
     detector = Detector(detector.scorer, "words", 0.1)
     assert checked(detector, "The council closed the old bridge in Leeds.", [])[0] != BRIDGE
     assert checked(detector, "The council adored the bridge.", RIGHT[:1] * 2)[0] == BRIDGE
+
+
+def ours(detector, source, summary, **draft):
+    (edited,) = check_all([Draft(source, summary, True, **draft)], Gate(detector), 0, None)
+    return edited.text
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_cut"),
+    [
+        (" Repairs cost Dr.", True),
+        (" Traders fear for the", False),
+        ("\n2.", True),
+        ("\n\n**Key points:**", True),
+        ("\n-", True),
+        (" The council closed the shops on the river:\n- Zebras adore jazz.", False),
+    ],
+)
+def test_our_own_summary_ends_with_a_whole_sentence(detector, ending, is_cut):
+    assert ours(detector, f"{SOURCE} Dr Lee agreed.", RIGHT[0] + ending, is_cut=is_cut) == RIGHT[0]
+
+
+def test_a_quote_brings_no_sentence_that_is_already_there(detector):
+    assert ours(detector, SOURCE, f"{BRIDGE} Zebras stood for a century.") == BRIDGE
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The Senate approved the bill on Monday. The Senate did not approve the bill on Monday.",
+        "Revenue in the northern region rose 8%. Revenue in the southern region rose 8%.",
+    ],
+)
+def test_sentences_that_differ_in_one_word_both_stay(detector, text):
+    assert ours(detector, text, text) == text
+
+
+def test_no_pronoun_outlives_its_subject(detector):
+    summary = f"{RIGHT[0]} Zebras adore jazz. They fear the storm. They fear for their shops."
+    assert ours(detector, SOURCE, summary) in (RIGHT[0], f"{RIGHT[0]} {SOURCE.rpartition('. ')[2]}")
+
+
+@pytest.mark.parametrize(
+    "source", ["so we talked about the thing " * 2000, "Let me know if you can come."]
+)
+def test_a_source_without_sentences_gives_a_short_stretch(detector, source):
+    summary = ours(detector, source, WRONG[0])
+    assert 0 < len(summary) < 500 and summary[:-1] in source
+
+
+def test_a_table_keeps_its_header_and_gains_no_prose(detector):
+    table = "| Item | Zebra |\n|---|---|\n| Repairs | £2m |\n"
+    assert (
+        Repairer(detector).repair(SOURCE, table + "| Repairs to the bridge | £9m |\n").summary
+        == table
+    )

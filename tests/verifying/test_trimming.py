@@ -18,6 +18,8 @@ def trim(marked):
         ("A school in *Leeds has been closed by floods.", "A school has been closed by floods."),
         ("*Rory Voeckler won the final stage.", "Voeckler won the final stage."),
         ("A *13-year-old actor has won a prize.", "An actor has won a prize."),
+        ("The mill has had a *£5m upgrade.", "The mill has had an upgrade."),
+        ("iPhone sales have risen sharply in *Leeds.", "iPhone sales have risen sharply."),
         ("An *Italian firm has bought the mill.", "A firm has bought the mill."),
         ("On *Monday, the council closed the bridge.", "The council closed the bridge."),
         (
@@ -42,6 +44,9 @@ def test_a_phrase_goes_and_the_rest_stands(marked, expected):
         "The council has *closed the old bridge.",
         "The council has closed the old *bridge.",
         "The man was accused by police of *murder.",
+        "The new drug must not be taken during *Ramadan.",
+        "The team has never won a match since *March.",
+        "The firm was visited by *Vice President Harris today.",
         "The council has *not closed the old bridge.",
         "The firm has opened shops in *Leeds and York.",
         "If the bridge closes after the *storm, trade will fall.",

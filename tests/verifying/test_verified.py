@@ -59,7 +59,7 @@ def test_a_rewrite_keeps_its_opening_and_avoids_the_barred_word(model):
     generator = summarizer._decoders.text_generator(summarizer.settings)
     source = generator.models.source_format.wrap(DOCUMENTS[0])
     rewriter = Rewriter(generator, lambda _, rewrite: (source, rewrite.before))
-    rewrite = Rewrite(1, "The river will close. ", "The new school", ["Zebra"])
+    rewrite = Rewrite(None, "The river will close. ", "The new school", ["Zebra"])
     (written,) = rewriter([(0, rewrite)])
     assert written and all(sentence.startswith("The new school") for sentence in written)
     (barred,) = rewriter._request(source, rewrite.before, rewrite).barred
@@ -171,3 +171,8 @@ def test_text_output_marks_quotes_and_cites(tiny_pair, detector, run_cpmi, write
     assert summary == f"«{citation.removeprefix('  [1] ')}» [1]"
     assert "1 quoted" in result.err
     assert "--cite needs --preset verified" in run_cpmi(*command, "--cite").err
+
+
+def test_list_markers_and_indentation_count_towards_a_parts_size():
+    text = "".join(f"        {n % 90 + 1}. The board approved item {n}.\n\n" for n in range(200))
+    assert max(map(len, split(text, len, 500))) <= 500
