@@ -49,10 +49,12 @@ setup(
         "numpy>=1.26",
         "optuna>=4",
         "platformdirs",
+        "protobuf",  # With sentencepiece, for tokenizers that have no tokenizer.json.
         "regex",
         "rouge-score>=0.1.2",
         "sacremoses>=0.1",
         "scikit-learn>=1.3",
+        "sentencepiece",
         "tabulate",
         "tokenizers",
         "torch>=2.13",

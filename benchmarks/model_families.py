@@ -24,8 +24,8 @@ def row(name: str, run: Run, baseline: Run) -> list[str]:
     cells = [name]
     for metric, measure in COLUMNS.items():
         tallies = score_records(METRICS[metric](MetricOptions()), run.records)
-        mean, error = estimate([each[measure.key] for each in tallies])[:2]
-        cells.append(f"{mean:.3f} ± {error:.3f}")
+        found = estimate([each[measure.key] for each in tallies])
+        cells.append(f"{found.mean:.3f} ± {found.error:.3f}")
     return [*cells, f"{run.seconds / baseline.seconds:.2f}"]
 
 

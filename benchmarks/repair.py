@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from detector_cache import add_cache_options
-from detector_quality import load
+from detector_quality import load, sample
 from verified import share
 
 from cpmi_fairseq import Record, Repairer
@@ -46,10 +46,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path, help="ragtruth.test.jsonl, or its dev file")
     parser.add_argument("--max-risk", type=float, help="default: the detector's threshold")
+    parser.add_argument("--limit", type=int, help="a seeded sample of so many summaries")
     add_cache_options(parser)
     args = parser.parse_args()
     repairer = Repairer(load("accurate", args.precision, args.cache), max_risk=args.max_risk)
-    rows = map(json.loads, args.labels.read_text(encoding="utf-8").splitlines())
+    lines = args.labels.read_text(encoding="utf-8").splitlines()
+    rows = sample([json.loads(line) for line in lines], args.limit)
     counts = sum((tally(r, repairer.repair(r["document"], r["summary"])) for r in rows), Counter())
     print(f"Faulty spans gone: {share(counts['gone'], counts['spans'])}")
     print(f"Faithful sentences untouched: {share(counts['untouched'], counts['faithful'])}")

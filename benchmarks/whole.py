@@ -77,7 +77,7 @@ def row(name: str, runs: dict[str, Run], folder: Path) -> dict[str, object]:
     ours = rouge(runs[WHOLE].records, lengths)
     for key, values in rouge(records, lengths).items():
         gap = estimate([Tally(a - b) for a, b in zip(values, ours[key], strict=True)])
-        cells[key] = f"{sum(values) / len(values):.3f} ({gap[0]:+.3f} ± {gap[1]:.3f})"
+        cells[key] = f"{sum(values) / len(values):.3f} ({gap.mean:+.3f} ± {gap.error:.3f})"
     cells["Three quarters"] = f"{sum(quarters(record) >= 3 for record in records)}/{len(records)}"
     labels = read_labels(folder / "reading")
     if all(key_of(record.document, record.summary) in labels for record in records):

@@ -5,8 +5,10 @@ import json
 import pytest
 import torch
 import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from cpmi_fairseq import CpmiError, Summarizer
+from cpmi_fairseq.checkpoints.adapted import adapt
 from cpmi_fairseq.checkpoints.prompts import FLAN_PROMPT, default_prompt
 from cpmi_fairseq.checkpoints.transformers_vocabulary import TransformersVocabulary
 from cpmi_fairseq.files.results import read_results
@@ -129,3 +131,22 @@ def test_an_encoder_alone_is_no_summarizer(tmp_path):
     transformers.BertConfig(architectures=["BertForMaskedLM"]).save_pretrained(tmp_path)
     with pytest.raises(CpmiError, match="is a BertForMaskedLM, not an encoder-decoder"):
         Summarizer.load(tmp_path)
+
+
+def test_a_model_without_its_tokenizer_is_refused(family, tmp_path):
+    family("t5").model.save_pretrained(tmp_path)
+    with pytest.raises(CpmiError, match="tokenizer"):
+        Summarizer.load(tmp_path)
+
+
+def test_a_vocabulary_of_whole_words(family, tmp_path):
+    words = ["<pad>", "</s>", "<unk>", "gist", "river", "bridge", "storm", "town"]
+    backend = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "<unk>"))
+    backend.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, eos_token="</s>", unk_token="<unk>"
+    )
+    source_format = adapt(family("gpt2").model, tokenizer, "words").source_format
+    source = source_format.with_prompt("town {document} gist", 4).wrap("river bridge storm")
+    assert tokenizer.decode(source.tokens) == "town river bridge gist"
+    assert source_format.vocabulary.surfaces[4] == " river"
