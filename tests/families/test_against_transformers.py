@@ -1,5 +1,7 @@
 """Every family against transformers' own `generate` and uncached logits."""
 
+from statistics import fmean
+
 import pytest
 import torch
 import transformers
@@ -37,7 +39,7 @@ def test_greedy_tokens_are_those_of_generate(family, name, tuned):
 def test_a_batch_follows_the_rule_and_equals_decoding_alone(family, name, tuned):
     saved = family(name)
     summarizer = Summarizer.load(saved.folder, tuned=tuned, lambda_=0.4, beam=3, max_len=12)
-    tau = summarizer.find_tau(DOCUMENTS, 0.5) + 1e-3
+    tau = fmean(each for r in summarizer.summarize(DOCUMENTS, tau=0) for each in r.entropy)
     prompt, gates = summarizer.settings.prompt, set()
     for record in summarizer.summarize(DOCUMENTS, tau=tau):
         assert record.settings["prior"] == "self"
