@@ -102,3 +102,20 @@ def test_a_failed_stage_stops_the_script_and_runs_again(stage, tmp_path, options
 def test_a_users_own_file_is_not_overwritten(stage, tmp_path):
     (tmp_path / "out").write_text("mine")
     assert stage("true") == (2, "mine")
+
+
+def test_an_untrained_summarizer_goes_through_with_its_own_settings(
+    corpus, pairs, tiny_hf, tmp_path
+):
+    config, work = tmp_path / "config", tmp_path / "work"
+    config.mkdir()
+    models = f"PRETRAINED_SUMMARIZER={tiny_hf.model}\nPRETRAINED_LM={tiny_hf.lm}\n"
+    (config / "config.sh").write_text(models)
+    for name, *parts in (["preprocess.sh"], ["train.sh", "summarizer"], ["generate.sh", "beam"]):
+        done = script(name, config, corpus, work, *parts)
+        assert done.returncode == 0, done.stderr[-3000:]
+    direct = Summarizer.load(tiny_hf.model, lambda_=0).summarize(
+        p["document"] for p in pairs["test"]
+    )
+    records = read_results(work / "results" / "beam.jsonl")
+    assert [record.tokens for record in records] == [record.tokens for record in direct]
