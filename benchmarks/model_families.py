@@ -1,10 +1,8 @@
 """Beam search, CPMI, CAD and AdaCAD on one model and one file of documents. Resumable."""
 
-import argparse
 from functools import partial
-from pathlib import Path
 
-from stored_runs import Run, read_documents, run_in_turns
+from stored_runs import Run, parser_for, read_documents, run_in_turns
 from tabulate import tabulate
 
 from cpmi_fairseq import Summarizer
@@ -30,12 +28,8 @@ def row(name: str, run: Run, baseline: Run) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
-    parser.add_argument("documents", type=Path, help="JSON Lines with id, document and summary")
-    parser.add_argument("folder", type=Path, help="where the summaries are kept")
+    parser = parser_for(__doc__)
     parser.add_argument("--limit", type=int, default=200, help="the first so many documents")
-    parser.add_argument("--precision", default="fp32")
     parser.add_argument("--max-len", type=int)
     parser.add_argument("--part", type=int, default=20, help="documents decoded at a turn")
     args = parser.parse_args()

@@ -1,5 +1,6 @@
 """Summaries and their processor time, kept a few documents at a time so that a run resumes."""
 
+import argparse
 import json
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +17,16 @@ Decode = Callable[[Sequence[Document]], list[Record]]
 class Run:
     records: list[Record] = field(default_factory=list)
     seconds: float = 0.0
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    """The arguments of every benchmark that stores its runs."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("model")
+    parser.add_argument("documents", type=Path, help="JSON Lines with id, document and summary")
+    parser.add_argument("folder", type=Path, help="where the summaries and any labels are kept")
+    parser.add_argument("--precision", default="fp32")
+    return parser
 
 
 def read_documents(path: Path) -> list[Document]:

@@ -3,7 +3,6 @@
 Run it once to write the summaries and the reader's sheets, and again when they are labelled.
 """
 
-import argparse
 import dataclasses
 import json
 import math
@@ -17,7 +16,7 @@ from unittest.mock import patch
 
 from blind_reading import Label, key_of, read_labels, write_sheets
 from matplotlib.figure import Figure
-from stored_runs import Decode, Run, read_documents, run_in_turns
+from stored_runs import Decode, Run, parser_for, read_documents, run_in_turns
 from tabulate import tabulate
 
 from cpmi_fairseq import Detector, Document, Record, Summarizer
@@ -30,6 +29,7 @@ from cpmi_fairseq.metrics.rouge import ROUGE_L, Rouge
 from cpmi_fairseq.text.segments import claims
 from cpmi_fairseq.verifying.checking import Draft, check_all
 from cpmi_fairseq.verifying.gate import Gate
+from cpmi_fairseq.verifying.writing import WORDS_A_TOKEN
 
 BEAM, GATE, QUOTES = "beam", "gate", "quotes"
 PART = 20
@@ -139,14 +139,10 @@ def plot(runs: dict[str, Run], labels: dict[str, Label], path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     add = parser.add_argument
-    add("model")
-    add("documents", type=Path, help="JSON Lines with id, document and summary")
-    add("folder", type=Path, help="where the summaries, the sheets and the labels are kept")
     add("--skip", type=int, default=0, help="leave out the first so many documents")
     add("--limit", type=int, default=150)
-    add("--precision", default="fp32")
     add("--max-len", type=int)
     add("--variant", action="append", default=[], help='NAME={"setting": value}; default: verified')
     add("--sheets", action="store_true", help="write sheets for the summaries without a label")
@@ -162,7 +158,7 @@ def main() -> None:
     variants = dict(each.split("=", 1) for each in args.variant) or {"verified": "{}"}
     summarizer = Summarizer.load(args.model, precision=args.precision, max_len=args.max_len)
     settings = summarizer.settings.updated(PRESETS["verified"])
-    baselines = Baselines(args.folder, documents, int(0.75 * settings.max_len))
+    baselines = Baselines(args.folder, documents, int(WORDS_A_TOKEN * settings.max_len))
     systems: dict[str, Decode] = {
         BEAM: partial(summarizer.summarize, preset="beam"),
         QUOTES: partial(baselines.checked, Gate(Detector(_RejectsAll(), "none", 0.5))),

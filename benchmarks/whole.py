@@ -1,13 +1,12 @@
 """`--whole` beside the cut source, the source's first words, and summarizing the parts again."""
 
-import argparse
 import dataclasses
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from blind_reading import key_of, read_labels, write_sheets
-from stored_runs import Run, read_documents, run_in_turns
+from stored_runs import Run, parser_for, read_documents, run_in_turns
 from tabulate import tabulate
 from verified import share
 
@@ -87,13 +86,9 @@ def row(name: str, runs: dict[str, Run], folder: Path) -> dict[str, object]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     add = parser.add_argument
-    add("model")
-    add("documents", type=Path, help="JSON Lines with id, document and summary")
-    add("folder", type=Path, help="where the summaries, the sheets and the labels are kept")
     add("--limit", type=int, help="the shortest so many")
-    add("--precision", default="fp32")
     add("--max-len", type=int, default=140)
     add("--max-source-tokens", type=int)
     add("--sheets", action="store_true", help="write sheets for the summaries without a label")

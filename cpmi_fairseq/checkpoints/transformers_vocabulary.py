@@ -1,13 +1,10 @@
 """The vocabulary of a Hugging Face model, from its own tokenizer."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
-from cpmi_fairseq.corpus.byte_symbols import bytes_of
-
-_BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
+from cpmi_fairseq.corpus.byte_symbols import bytes_of, fallback_byte
 
 
 class TransformersVocabulary(Vocabulary):
@@ -66,8 +63,7 @@ class TransformersVocabulary(Vocabulary):
         name = self.spell(token) if "\N{REPLACEMENT CHARACTER}" in text else ""
         if not name or "\N{REPLACEMENT CHARACTER}" in name:
             return text.encode("utf-8", "replace")
-        byte = _BYTE_TOKEN.fullmatch(name)
-        return bytes.fromhex(byte[1]) if byte else bytes_of(name)
+        return fallback_byte(name) or bytes_of(name)
 
     def _is_mute(self, token: int) -> bool:
         return token >= self._spelt_tokens or token in self._controls

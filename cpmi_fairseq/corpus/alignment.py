@@ -1,15 +1,13 @@
 """Where each token lies in a text that may be cased, spaced or punctuated differently."""
 
 import html
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from cpmi_fairseq.corpus.byte_symbols import bytes_of
+from cpmi_fairseq.corpus.byte_symbols import bytes_of, fallback_byte
 
 _MARKERS = frozenset({"<s>", "</s>", "<pad>", "<unk>"})
-_BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,7 @@ def _utf8(text: str) -> bytes:
 
 
 def _read_sentencepiece(token: str) -> bytes:
-    byte = _BYTE_TOKEN.fullmatch(token)
-    return bytes.fromhex(byte[1]) if byte else _utf8(token.replace("▁", " "))
+    return fallback_byte(token) or _utf8(token.replace("▁", " "))
 
 
 def _read_moses(token: str) -> bytes:

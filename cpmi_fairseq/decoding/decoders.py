@@ -22,7 +22,7 @@ from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.scorer import CpmiScorer
 from cpmi_fairseq.detection import Detector
-from cpmi_fairseq.detection.risk import load_risk
+from cpmi_fairseq.detection.risk import DETECTORS, load_risk
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.rule.priors import LanguageModelPrior
 
@@ -100,8 +100,9 @@ class Decoders:
         """The detector that a `risk_model` stands for. The word look-up gives the default."""
         if name == "judge":
             raise CpmiError("the judge gives no words or evidence; verify needs a detector")
-        if name in ("lookup", "entailment", "detector", "accurate", "fast"):
-            return self.load_risk("entailment" if name == "lookup" else name).detector
+        name = "entailment" if name == "lookup" else name
+        if name in DETECTORS:
+            return self.load_risk(name).detector
         return Detector.load(name, device=str(self.models.device))
 
     def _with_rule(self, settings: Settings, scoring: bool = False) -> Models:

@@ -62,11 +62,12 @@ class Limits:
                 _bar(own, tokens[row : row + 1], scores[row : row + 1])
         if step >= self._lowest_first_stop:
             scores[step < self._first_stop, self._stop] = -math.inf
-        ending = (step >= self.last_step).nonzero()[:, 0]
+        is_at_the_limit = step >= self.last_step
+        ending = is_at_the_limit.nonzero()[:, 0]
         _leave_only(scores, ending, self._stop, scores[ending, self._stop])
         past = self._past_their_sentence(tokens)
         _leave_only(scores, past, self._stop, 0.0)
-        self.must_stop = (step >= self.last_step).index_fill_(0, past, True)
+        self.must_stop = is_at_the_limit.index_fill_(0, past, True)
         self.force(step, scores)
 
     def force(self, step: int, scores: Tensor) -> Tensor:

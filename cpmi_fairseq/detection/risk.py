@@ -13,7 +13,7 @@ Risk = Callable[[str, str], float]
 
 # The model behind the default detector.
 ENTAILMENT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
-_DETECTORS = {
+DETECTORS = {
     "entailment": "accurate",
     "detector": "accurate",
     "accurate": "accurate",
@@ -40,9 +40,9 @@ def load_risk(name: str, precision: str | None, device: torch.device) -> RiskMod
     """
     if name == "lookup":
         return RiskModel(_share_of_new_words, "lookup")
-    if name in _DETECTORS or name.endswith(".json"):
+    if name in DETECTORS or name.endswith(".json"):
         detector = detection.load_detector(
-            _DETECTORS.get(name, name), precision=precision, device=str(device)
+            DETECTORS.get(name, name), precision=precision, device=str(device)
         )
         return RiskModel(lambda *pair: detector.check(*pair).risk, detector.signature, detector)
     return _judge(name, precision or "fp32", device)

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from cpmi_fairseq.text.dates import Moment
 from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
-from cpmi_fairseq.text.words import FUNCTION_WORDS, without_accents
+from cpmi_fairseq.text.words import FUNCTION_WORDS, NUMBER_WORDS, without_accents
 
 WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_][^\W_]*")
 
@@ -20,10 +20,6 @@ _BEFORE_LINE = re.compile(r"(?:\A|\n)[ \t*#]*\Z")
 _LOOK_BACK = 12
 _LIST_NUMBER = re.compile(r"\d\d?[.)](?!\d)")
 _SCALES = {"million": 10**6, "billion": 10**9, "trillion": 10**12}
-_SPELLED = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen twenty"
-)
 _UNIT_WORDS = {"%": "percent per cent", "$": "dollars", "£": "pounds", "€": "euros", "¥": "yen"}
 
 
@@ -98,8 +94,8 @@ def _names(summary: str) -> Iterator[re.Match[str]]:
 
 def _spellings(value: Decimal) -> Iterator[str]:
     yield f"{value.normalize():f}"
-    if value in range(len(_SPELLED.split())):
-        yield _SPELLED.split()[int(value)]
+    if value in range(len(NUMBER_WORDS)):
+        yield NUMBER_WORDS[int(value)]
     for word, scale in _SCALES.items():
         if scale <= value < 1000 * scale:
             yield from (word, f"{(value / scale).normalize():f}")

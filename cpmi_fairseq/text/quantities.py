@@ -7,17 +7,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from cpmi_fairseq.text.dates import Moment, find_dates
+from cpmi_fairseq.text.words import NUMBER_WORDS
 
-_SMALL_WORDS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
 _ORDINAL_WORDS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
     "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 )
 _TENS_WORDS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SMALL = {word: value for value, word in enumerate(_SMALL_WORDS.split())}
+_SMALL = {word: value for value, word in enumerate(NUMBER_WORDS[:20])}
 _ORDINALS = {word: value for value, word in enumerate(_ORDINAL_WORDS.split(), start=1)}
 _TENS = {word: 10 * value for value, word in enumerate(_TENS_WORDS.split(), start=2)}
 _WORD_VALUES = _SMALL | _ORDINALS | _TENS | {"a": 1}

@@ -29,7 +29,9 @@ _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen twenty"
 )
-_SYNONYMS = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split())}
+# Each word's place is its value.
+NUMBER_WORDS = tuple(_NUMBER_WORDS.split())
+_SYNONYMS = {word: str(value) for value, word in enumerate(NUMBER_WORDS)}
 _SYNONYMS |= {"million": "m", "billion": "bn"}
 
 _FUNCTION_WORDS = (

@@ -23,7 +23,7 @@ from cpmi_fairseq.verifying.rewriting import Rewriter, rewriting_generator
 from cpmi_fairseq.verifying.sentences import is_finished
 from cpmi_fairseq.verifying.whole import PER_TOKEN, PartStore, Piece, WholeReader, combined
 
-_WORDS_A_TOKEN = 0.75
+WORDS_A_TOKEN = 0.75
 
 
 @dataclass
@@ -99,7 +99,7 @@ class CheckedWriter:
                 each.record.summary,
                 is_ours=True,
                 is_cut=each.record.unfinished,
-                most_words=int(_WORDS_A_TOKEN * self._settings.max_len),
+                most_words=int(WORDS_A_TOKEN * self._settings.max_len),
             )
             for each in written
         ]
