@@ -12,35 +12,41 @@ from verified import share
 
 from cpmi_fairseq import Document, Record, Summarizer
 from cpmi_fairseq.detection import Source
+from cpmi_fairseq.files.part_store import PartFolder
 from cpmi_fairseq.metrics.metric import MetricOptions, Tally
 from cpmi_fairseq.metrics.rouge import Rouge
 from cpmi_fairseq.metrics.statistics import estimate
 from cpmi_fairseq.text.segments import claims
 
 WHOLE, CUT = "whole", "cut"
+# The choice of sentences was tuned on the first document of every three.
+TUNED_ON_EVERY = 3
 
 
 class Parts:
-    """Holds the last document's parts' summaries, for the system that summarizes them again."""
+    """Keeps the parts' summaries, so that both ways of combining them start from the same ones."""
 
-    def __init__(self, summarizer: Summarizer) -> None:
+    def __init__(self, summarizer: Summarizer, folder: Path) -> None:
         self._summarizer = summarizer
-        self._summaries: list[str] = []
+        self._stored = PartFolder(folder / "parts")
+        self._summaries: dict[str, str] = {}
 
-    def get(self, key: str) -> None:
-        return None
+    def get(self, key: str) -> Record | None:
+        record = self._stored.get(key)
+        self._summaries[key] = record.summary if record else ""
+        return record
 
     def put(self, key: str, record: Record, done: int, total: int) -> None:
-        self._summaries.append(record.summary)
+        self._stored.put(key, record)
+        self._summaries[key] = record.summary
 
     def chosen(self, documents: Sequence[Document]) -> list[Record]:
-        self._summaries = []
+        self._summaries = {}
         return self._summarizer.summarize(documents, whole=True, part_store=self)
 
     def again(self, documents: Sequence[Document], **lengths: int) -> list[Record]:
-        if not self._summaries:
-            self.chosen(documents)
-        (document,), joined = documents, "\n\n".join(self._summaries)
+        self.chosen(documents)
+        (document,), joined = documents, "\n\n".join(self._summaries.values())
         (record,) = self._summarizer.summarize([joined], **lengths)
         return [dataclasses.replace(record, document=document.text, reference=document.summary)]
 
@@ -82,21 +88,23 @@ def row(name: str, runs: dict[str, Run], folder: Path) -> dict[str, object]:
     if all(key_of(record.document, record.summary) in labels for record in records):
         wrong = sum(len(labels[key_of(r.document, r.summary)].wrong) for r in records)
         cells["Wrong sentences"] = share(wrong, sum(len(claims(r.summary)) for r in records))
-    return cells | {"Seconds": round(runs[name].seconds)}
+    return cells
 
 
 def main() -> None:
     parser = parser_for(__doc__)
     add = parser.add_argument
-    add("--limit", type=int, help="the shortest so many")
+    add("--limit", type=int, help="the first so many")
+    add("--prompt")
     add("--max-len", type=int, default=140)
     add("--max-source-tokens", type=int)
     add("--sheets", action="store_true", help="write sheets for the summaries without a label")
     args = parser.parse_args()
-    documents = sorted(read_documents(args.documents), key=lambda each: len(each.text))
-    options = {name: getattr(args, name) for name in ("precision", "max_len", "max_source_tokens")}
+    documents = read_documents(args.documents)
+    names = ("precision", "max_len", "max_source_tokens", "prompt")
+    options = {name: getattr(args, name) for name in names}
     summarizer = Summarizer.load(args.model, preset="beam", **options)
-    parts, least = Parts(summarizer), {"min_len": int(0.8 * args.max_len)}
+    parts, least = Parts(summarizer, args.folder), {"min_len": int(0.8 * args.max_len)}
     systems = {
         WHOLE: parts.chosen,
         "again": partial(parts.again, **least),
@@ -108,7 +116,13 @@ def main() -> None:
         pairs = ((r.document, r.summary) for name in (WHOLE, CUT) for r in runs[name].records)
         for path in write_sheets(args.folder / "reading", pairs):
             print(f"to be read: {path}")
-    print(tabulate([row(name, runs, args.folder) for name in runs], "keys", "github"))
+    held_out = {
+        name: Run([record for n, record in enumerate(run.records) if n % TUNED_ON_EVERY])
+        for name, run in runs.items()
+    }
+    for title, some in (("All documents", runs), ("Without those tuned on", held_out)):
+        table = tabulate([row(name, some, args.folder) for name in some], "keys", "github")
+        print(f"{title}\n\n{table}\n")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ _BULLET = r"[-*+•◦▪‣·\N{EN DASH}\N{EM DASH}](?:\s+\[[ xX]\])?"
 _MARKER = re.compile(
     rf"\s*(?:(?:>+|(?P<heading>#{{1,6}})(?!\s+\d)|{_BULLET}|\**\(?(?:\d{{1,2}}|[a-z])[.)]\**)\s+){{1,4}}"
 )
-_SPEAKER = re.compile(
+SPEAKER = re.compile(
     r"\s*[*_]*(?P<name>[^\s:.!?,]{1,30}(?:\.? [^\s:.!?,]{1,30}){0,3}?)[*_]* ?:[*_]*\s"
 )
 _BOLD_LINE = re.compile(r"\s*(\*\*|__)[^*_]+\1:?\s*")
@@ -65,7 +65,7 @@ def segments(text: str) -> list[Segment]:
     is_cased = text != text.lower()
     found: list[Segment] = []
     for start, end, is_heading in _blocks(text):
-        turn = _SPEAKER.match(text, start, end)
+        turn = SPEAKER.match(text, start, end)
         speaker = turn["name"] if turn and not _LEAD_IN.match(text[start:end].lstrip()) else ""
         block = text[start:end]
         words = list(WORD.finditer(text, start, end))
@@ -135,8 +135,8 @@ def _runs_on(before: str, line: str, width: int, is_prose: bool) -> bool:
     if before.rstrip("*_").endswith(":") or not any(map(str.isalnum, before)):
         return False
     is_full = is_prose and len(before) + 1 + len(opening) > width
-    if _SPEAKER.match(line):
-        return is_full and not _SPEAKER.match(before) and not _ENDED.search(before)
+    if SPEAKER.match(line):
+        return is_full and not SPEAKER.match(before) and not _ENDED.search(before)
     if opening[0].islower() or before.endswith(",") or before.split()[-1] in FUNCTION_WORDS:
         return True
     return is_full

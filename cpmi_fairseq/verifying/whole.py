@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from cpmi_fairseq.checkpoints.source_format import Source
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.corpus.alignment import align
@@ -15,7 +16,9 @@ from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request, flexible_request
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS, record_of
 from cpmi_fairseq.decoding.streaming import request_batches
+from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.text.segments import claims
+from cpmi_fairseq.text.transcripts import is_transcript, tidied
 from cpmi_fairseq.verifying.combining import Candidate, choose
 from cpmi_fairseq.verifying.parts import split
 from cpmi_fairseq.verifying.sentences import is_finished
@@ -23,6 +26,8 @@ from cpmi_fairseq.verifying.sentences import is_finished
 PER_TOKEN = ("tokens", *TRACE_FIELDS)
 # However long the whole summary may be, a part is asked for no more than this.
 _MOST_TOKENS_A_PART = 140
+# These sentences of the document itself compete with those that the model writes.
+_OPENING_SENTENCES, _OPENING_CHARACTERS = 3, 3000
 
 
 class PartStore(Protocol):
@@ -55,31 +60,35 @@ class WholeReader:
     def pieces(self, document: str, max_len: int) -> list[Piece]:
         sources = self.sources(document)
         records = self.part_summaries(sources)
-        pieces = [
-            (number, piece)
-            for number, (source, record) in enumerate(zip(sources, records, strict=True))
-            for piece in _pieces_of(record, source)
+        written = [
+            piece for pair in zip(records, sources, strict=True) for piece in _pieces_of(*pair)
         ]
-        pieces = [pair for pair in pieces if is_finished(pair[1].text)] or pieces
-        encode = self.generator.models.vocabulary.encode
-        candidates = [
-            Candidate(
-                piece.text, number, max(len(encode(f" {piece.text}")), len(piece.trace["tokens"]))
-            )
-            for number, piece in pieces
-        ]
-        return [pieces[place][1] for place in choose(document, candidates, max_len)]
+        # A meeting opens with small talk, and most other texts with their subject.
+        is_prose = not is_transcript(document)
+        opening = claims(document[:_OPENING_CHARACTERS])[:-1][:_OPENING_SENTENCES] * is_prose
+        quotes = [Piece(" ".join(each.text.split()), sources[0], {}) for each in opening]
+        pieces = [piece for piece in (*quotes, *written) if is_finished(piece.text)] or written
+        candidates = [Candidate(each.text, self._size(each)) for each in pieces]
+        chosen = [pieces[n] for n in choose(tidied(document), candidates, max_len, is_prose)]
+        with remembering_sources(self.generator.models.summarizers):
+            return [each if each.trace else self.scored(each.text, each.source) for each in chosen]
+
+    def scored(self, text: str, source: Source) -> Piece:
+        """A sentence that the model did not write, with the figures it would have had."""
+        trace = trace_of(self.generator, source, text)
+        return Piece(text, source, {name: values[:-1] for name, values in trace.items()})
 
     def sources(self, document: str) -> list[Source]:
         """Each part as the model reads it. Its `text`, which the penalties read, is the whole."""
         source_format = self.generator.models.source_format
         encode = source_format.vocabulary.encode
-        parts = split(document, lambda text: len(encode(text)), source_format.room)
+        parts = split(tidied(document), lambda text: len(encode(text)), source_format.room)
         return [dataclasses.replace(source_format.wrap(part), text=document) for part in parts]
 
     def part_summaries(self, sources: Sequence[Source]) -> list[Record]:
         generator, store = self.generator, self.store
-        run = json.dumps([self.description, sources[0].text if sources else ""]).encode()
+        # A transcript is read tidied, so that is what its stored parts belong to.
+        run = json.dumps([self.description, tidied(sources[0].text) if sources else ""]).encode()
         digest = hashlib.sha256(run).hexdigest()[:16]
         keys = [f"{digest}-{number}" for number in range(len(sources))]
         records = {n: found for n, key in enumerate(keys) if store and (found := store.get(key))}
@@ -93,6 +102,12 @@ class WholeReader:
                 store.put(keys[number], records[number], len(records), len(sources))
         return [records[number] for number in range(len(sources))]
 
+    def _size(self, piece: Piece) -> int:
+        """Its tokens, which may differ with its place in the summary."""
+        models = self.generator.models
+        written = piece.trace.get("tokens") or models.encode_summary(piece.text)
+        return max(len(written), len(models.vocabulary.encode(f" {piece.text}")))
+
     def _request(self, source: Source) -> Request:
         # A minimum that the user gave is for the whole summary, so a part has the model's own.
         own = self.generator.models.card.generation
@@ -100,6 +115,17 @@ class WholeReader:
         return flexible_request(
             source, own.get("min_len", 1), longest, own.get("max_len", Settings.max_len)
         )
+
+
+def trace_of(generator: CpmiGenerator, source: Source, text: str) -> dict[str, list[Any]]:
+    """The per-token fields of `text` and its end, as if the model had written it."""
+    models = generator.models
+    try:
+        scored = generator.scorer.as_generated(source, models.encode_summary(text))
+    except CpmiError:  # A source's only sentence, quoted, can be longer than the model writes.
+        return {name: [] for name in PER_TOKEN}
+    record = record_of(scored, models.vocabulary)
+    return {name: getattr(record, name) for name in PER_TOKEN}
 
 
 def combined(pieces: Sequence[Piece], end_token: str) -> Record:

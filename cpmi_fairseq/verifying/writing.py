@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cpmi_fairseq.checkpoints.source_format import Source
-from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.decoding.decoders import Decoders
 from cpmi_fairseq.decoding.requests import Request
-from cpmi_fairseq.decoding.samples import record_of
 from cpmi_fairseq.decoding.streaming import batch_records, request_batches
 from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.verifying.checking import Draft, check_all
@@ -21,7 +19,14 @@ from cpmi_fairseq.verifying.gate import Gate
 from cpmi_fairseq.verifying.mending import Rewrite
 from cpmi_fairseq.verifying.rewriting import Rewriter, rewriting_generator
 from cpmi_fairseq.verifying.sentences import is_finished
-from cpmi_fairseq.verifying.whole import PER_TOKEN, PartStore, Piece, WholeReader, combined
+from cpmi_fairseq.verifying.whole import (
+    PER_TOKEN,
+    PartStore,
+    Piece,
+    WholeReader,
+    combined,
+    trace_of,
+)
 
 WORDS_A_TOKEN = 0.75
 
@@ -122,25 +127,15 @@ class CheckedWriter:
     def _trace(self, written: _Written, edited: EditedSummary) -> dict[str, Any]:
         """The per-token fields of the changed summary, as if the model had written it."""
         if not written.pieces:
-            return self._scored(written.request.source, edited.text)
+            return trace_of(self._generator, written.request.source, edited.text)
         pieces = []
         for outcome in edited.outcomes:
             piece = written.piece_at(outcome.original.start)
             if outcome.action == KEPT and outcome.original.text == piece.text:
                 pieces.append(piece)
             elif outcome.verdict:
-                trace = self._scored(piece.source, outcome.verdict.text)
-                pieces.append(Piece("", piece.source, {n: trace[n][:-1] for n in PER_TOKEN}))
+                pieces.append(self._reader.scored(outcome.verdict.text, piece.source))
         record = combined(pieces, written.record.tokens[-1])
-        return {name: getattr(record, name) for name in PER_TOKEN}
-
-    def _scored(self, source: Source, text: str) -> dict[str, Any]:
-        models = self._generator.models
-        try:
-            scored = self._generator.scorer.as_generated(source, models.encode_summary(text))
-        except CpmiError:  # A source's only sentence, quoted, can be longer than the model writes.
-            return {name: [] for name in PER_TOKEN}
-        record = record_of(scored, models.vocabulary)
         return {name: getattr(record, name) for name in PER_TOKEN}
 
 

@@ -1,5 +1,7 @@
 """`verified` and `whole` on small models of each kind."""
 
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +11,7 @@ from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request
 from cpmi_fairseq.files.results import read_results
 from cpmi_fairseq.text.segments import segments
+from cpmi_fairseq.text.transcripts import tidied
 from cpmi_fairseq.verifying.combining import Candidate, choose
 from cpmi_fairseq.verifying.mending import Rewrite
 from cpmi_fairseq.verifying.parts import split
@@ -99,10 +102,47 @@ def test_the_choice_is_in_order_spread_and_without_repeats():
         "Schools shut.",
         "Prices fell.",
     ]
-    candidates = [
-        Candidate(text, part, 5) for text, part in zip(texts, [0, 0, 0, 2, 3], strict=True)
-    ]
-    assert choose(" ".join(texts), candidates, room=15) == [0, 3, 4]
+    assert choose(" ".join(texts), [Candidate(text, 5) for text in texts], room=15) == [0, 2, 4]
+
+
+@given(st.integers(0, 1000), st.integers(21, 60))
+def test_the_choice_draws_on_three_quarters_whenever_that_fits(seed, room):
+    pick = random.Random(seed)
+    # The first quarter's words are by far the most frequent.
+    texts = [f"Flood river bridge storm {n}." for n in range(100, 104)]
+    texts += [f"Entry {n} is {n + 100}." for n in range(104, 116)]
+    document = " ".join(text.ljust(29) for text in texts)
+    sizes = [7 if n % 4 == 3 else pick.randint(7, 20) for n in range(16)]
+    chosen = choose(document, list(map(Candidate, texts, sizes)), room)
+    assert sum(sizes[place] for place in chosen) <= room
+    assert len({place // 4 for place in chosen}) >= 3
+
+
+def test_an_opening_sentence_may_be_quoted_and_gets_its_figures(tiny_pair):
+    summarizer = Summarizer.load(tiny_pair.model, lambda_=0, max_source_tokens=150, max_len=60)
+    (record,) = summarizer.summarize([LONG], whole=True)
+    first = segments(record.summary)[0].text
+    assert first in [each.text for each in segments(LONG)[:3]]
+    part = split(LONG, lambda text: len(summarizer._decoders.models.encode_summary(text)), 148)[0]
+    (scored,) = summarizer.score([part], [first])
+    size = len(scored.tokens) - 1
+    assert record.tokens[:size] == scored.tokens[:size]
+    assert record.logprob[:size] == pytest.approx(scored.logprob[:size], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("turn", "expected"),
+    [
+        ("{vocalsound} Um , so the the case is uh 5 mm thick .", "so the case is 5 mm thick."),
+        ("We went to the ER , [inaudible] , didn't we ?", "We went to the ER, didn't we?"),
+        ("Uh-oh, it had had .5 volts (roughly).", "Uh-oh, it had had .5 volts (roughly)."),
+        ("Mm-hmm . {gap}", None),
+    ],
+)
+def test_a_transcript_loses_its_hesitations_and_nothing_else(turn, expected):
+    lines = tidied(f"Chair: Hello.\nDesigner: {turn}").splitlines()
+    assert lines == ["Chair: Hello.", *([f"Designer: {expected}"] if expected else [])]
+    assert tidied(f"Note: {turn}") == f"Note: {turn}"
 
 
 def test_whole_reads_every_part_and_leaves_a_short_document_alone(model, monkeypatch):
