@@ -4,37 +4,47 @@ import re
 
 from cpmi_fairseq.text.segments import SPEAKER
 
-_SOUNDS = (
-    "vocalsound|nonvocalsound|disfmarker|gap|pause|comment|inaudible|unintelligible|crosstalk"
-    "|laughter|laughs|coughs|noise|silence"
+_SOUND = re.compile(
+    r"[\[{(](?:vocalsound|nonvocalsound|disfmarker|gap|pause|comment|inaudible|unintelligible"
+    r"|crosstalk|laughter|laughs|coughs|noise|silence)[\]})]",
+    re.IGNORECASE,
 )
-# In capitals, UM and ER are names. "mm" after a number is a unit.
-_HESITATION = r"(?:[Uu]h ?- ?huh|[MmHh]m+ ?- ?hm+|[Uu]h+|[Uu]m+|[Ee]rm?|[Hh]m+|(?<!\d )[Mm]m+)"
-_NOISE = re.compile(rf"[\[{{(](?i:{_SOUNDS})[\]}})]|(?<![\w'’-]){_HESITATION}(?![\w'’-])(?: ?,)?")
-# Words that are never doubled on purpose, as "that that" and "had had" may be.
-_STUTTER = re.compile(r"\b(the|an?|i|we|it|and|to|of|if|but)(?: \1)+(?![\w'’])", re.IGNORECASE)
-_LOOSE_MARKS = re.compile(r"(?:,? ?,)* ?([,.?!])(?: [,.](?!\S))*(?!\S)")
+# Without one of these, "um" may be a German word, a name or a unit.
+_VERBATIM = re.compile(r"\b(?:[Uu]h\b|[Uu]m ?,)")
+_BEFORE, _AFTER = r"(?<![\w'’/-])(?<!\d\s)", r"(?![\w'’/-])(?: ?,)?"
+_ASSENT = re.compile(rf"{_BEFORE}(?:[Uu]h ?- ?huh|[MmHh]m+ ?- ?hm+){_AFTER}")
+_HESITATION = re.compile(rf"{_BEFORE}(?:[Uu]h+|[Uu]m+|[Ee]rm|[Hh]m+|Mm+)(?! - ){_AFTER}")
+# Not "that", "had", "it" or "to", which correct sentences double.
+_STUTTER = re.compile(r"\b(the|an?|we|and|if|but)(?: \1)+(?![\w'’-])")
+_LOOSE_MARKS = re.compile(r"(?: ?,){0,9} ?([,.?!])(?: [,.](?!\S)){0,9}(?!\S)")
+_LEADING_MARKS = re.compile(r"\A[,.?!]+(?:\s+|\Z)")
 
 
 def is_transcript(text: str) -> bool:
-    """Whether most of its lines are speakers' turns."""
+    """Whether most of its lines are turns, of speakers who speak more than once."""
     lines = [line for line in text.splitlines() if line.strip()]
-    return len(lines) > 1 and 2 * sum(bool(SPEAKER.match(line)) for line in lines) > len(lines)
+    speakers = [turn["name"] for turn in map(SPEAKER.match, lines) if turn]
+    return 2 * len(speakers) > len(lines) and 2 * len(set(speakers)) <= len(speakers)
 
 
 def tidied(text: str) -> str:
-    """A turn that says nothing is left out. Any text but a transcript stays as it is."""
-    if not is_transcript(text):
+    """A turn that says nothing is left out. Any text but verbatim English speech stays as it is."""
+    if not (_VERBATIM.search(text) and is_transcript(text)):
         return text
-    lines = ((SPEAKER.match(line), line) for line in text.splitlines())
-    return "\n".join(
-        line if turn is None else turn[0] + said
-        for turn, line in lines
-        if turn is None or (said := _said(line[turn.end() :]))
-    )
+    kept: list[str] = []
+    label = ""  # Of a turn that has said nothing so far.
+    for line in text.splitlines():
+        turn = SPEAKER.match(line)
+        label = turn[0] if turn else label
+        is_answer = bool(kept) and kept[-1].endswith("?")
+        if said := _said(line[turn.end() if turn else 0 :], is_answer):
+            kept.append(label + said)
+            label = ""
+    return "\n".join(kept) or text
 
 
-def _said(turn: str) -> str:
-    words = " ".join(_NOISE.sub(" ", turn).split())
-    said = _LOOSE_MARKS.sub(r"\1", _STUTTER.sub(r"\1", words))
-    return re.sub(r"\A[,.?!]+(?:\s+|\Z)", "", said)
+def _said(turn: str, is_answer: bool) -> str:
+    for noise in (_SOUND, _HESITATION) if is_answer else (_SOUND, _ASSENT, _HESITATION):
+        turn = noise.sub(" ", turn)
+    words = _STUTTER.sub(r"\1", " ".join(turn.split()))
+    return _LEADING_MARKS.sub("", _LOOSE_MARKS.sub(r"\1", words))

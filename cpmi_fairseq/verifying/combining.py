@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from cpmi_fairseq.detection import Source
 from cpmi_fairseq.text.words import FUNCTION_WORDS, stem, terms
-from cpmi_fairseq.verifying.sentences import leans_back, repeats
+from cpmi_fairseq.verifying.sentences import leans_back, overlaps
 
 # A report opens by naming its subject, so its first so many content words count for more.
 _OPENING_WORDS, _OPENING_BONUS = 100, 3
@@ -61,7 +61,7 @@ def choose(
         shortest = {quarters[place]: candidates[place].size for place in longest_first}
         best = max(list(filter(leaves_room_for_other_quarters, left)) or left, key=gain)
         left.remove(best)
-        if repeats(candidates[best].text, (candidates[place].text for place in chosen)):
+        if overlaps(candidates[best].text, [candidates[place].text for place in chosen]):
             continue
         chosen.append(best)
         room -= candidates[best].size

@@ -63,11 +63,12 @@ class WholeReader:
         written = [
             piece for pair in zip(records, sources, strict=True) for piece in _pieces_of(*pair)
         ]
+        pieces = [piece for piece in written if is_finished(piece.text)] or written
         # A meeting opens with small talk, and most other texts with their subject.
         is_prose = not is_transcript(document)
-        opening = claims(document[:_OPENING_CHARACTERS])[:-1][:_OPENING_SENTENCES] * is_prose
-        quotes = [Piece(" ".join(each.text.split()), sources[0], {}) for each in opening]
-        pieces = [piece for piece in (*quotes, *written) if is_finished(piece.text)] or written
+        if is_prose:
+            quotes = (Piece(text, sources[0], {}) for text in _opening_sentences(document))
+            pieces = [each for each in quotes if self._size(each) <= max_len] + pieces
         candidates = [Candidate(each.text, self._size(each)) for each in pieces]
         chosen = [pieces[n] for n in choose(tidied(document), candidates, max_len, is_prose)]
         with remembering_sources(self.generator.models.summarizers):
@@ -136,6 +137,13 @@ def combined(pieces: Sequence[Piece], end_token: str) -> Record:
         for name in PER_TOKEN
     }
     return Record("", " ".join(piece.text for piece in pieces), **trace)
+
+
+def _opening_sentences(document: str) -> list[str]:
+    # The last one may have been cut in two.
+    whole_ones = claims(document[:_OPENING_CHARACTERS])[:-1]
+    texts = (" ".join(each.text.split()) for each in whole_ones[:_OPENING_SENTENCES])
+    return list(filter(is_finished, texts))
 
 
 def _pieces_of(record: Record, source: Source) -> Iterator[Piece]:

@@ -130,19 +130,47 @@ def test_an_opening_sentence_may_be_quoted_and_gets_its_figures(tiny_pair):
     assert record.logprob[:size] == pytest.approx(scored.logprob[:size], abs=1e-4)
 
 
+def test_an_opening_sentence_that_is_too_long_is_not_quoted(tiny_pair):
+    summarizer = Summarizer.load(tiny_pair.model, lambda_=0, max_source_tokens=150, max_len=4)
+    assert 1 < len(summarizer.summarize([LONG], whole=True)[0].tokens) <= 5
+
+
+def test_a_sentence_and_its_shortened_copy_are_not_both_chosen():
+    texts = [
+        "The council approved the plan after a long and bitter debate.",
+        "The council approved the plan.",
+    ]
+    for sizes in ((40, 1), (1, 1)):
+        assert len(choose(texts[0], list(map(Candidate, texts, sizes)), room=50)) == 1
+
+
 @pytest.mark.parametrize(
-    ("turn", "expected"),
+    ("turns", "expected"),
     [
-        ("{vocalsound} Um , so the the case is uh 5 mm thick .", "so the case is 5 mm thick."),
-        ("We went to the ER , [inaudible] , didn't we ?", "We went to the ER, didn't we?"),
-        ("Uh-oh, it had had .5 volts (roughly).", "Uh-oh, it had had .5 volts (roughly)."),
-        ("Mm-hmm . {gap}", None),
+        (
+            "B: {vocalsound} Um , so the the case is uh 5 um thick .",
+            "B: so the case is 5 um thick.",
+        ),
+        ("B: We went to the ER , [inaudible] , didn't we ?", "B: We went to the ER, didn't we?"),
+        ("B: Mm-hmm . {gap}\nA: Next.", "A: Next."),
+        ("B: Um,\nI disagree.", "B: I disagree."),
+        ("B: Did you sign?\nA: Uh-huh.", None),
+        ("B: Uh-oh, it had had .5 volts (roughly), five mm off, on dd/mm/yyyy.", None),
+        ("B: Give vitamin A a try, and add it to to-do lists" + "," * 5000 + "x", None),
     ],
+    ids=range(7),
 )
-def test_a_transcript_loses_its_hesitations_and_nothing_else(turn, expected):
-    lines = tidied(f"Chair: Hello.\nDesigner: {turn}").splitlines()
-    assert lines == ["Chair: Hello.", *([f"Designer: {expected}"] if expected else [])]
-    assert tidied(f"Note: {turn}") == f"Note: {turn}"
+def test_a_transcript_loses_its_hesitations_and_nothing_else(turns, expected):
+    opening = "A: Hello.\nB: Hello.\nA: Let us {}begin.\n"
+    assert tidied(opening.format("uh ") + turns) == opening.format("") + (expected or turns)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Unit: mm\nMaker: Uh Ltd\nSize: 5 , um", "A: Er kommt um 5 .\nB: Um 5 ?\nA: Ja .\nB: Gut ."],
+)
+def test_other_texts_are_not_tidied(text):
+    assert tidied(text) == text
 
 
 def test_whole_reads_every_part_and_leaves_a_short_document_alone(model, monkeypatch):
