@@ -46,6 +46,8 @@ setup(
         "filelock",
         "jinja2",
         "matplotlib>=3.8",
+        # It compiles the kernels for x86 processors.
+        'numba>=0.68; platform_machine == "x86_64"',
         "numpy>=1.26",
         "optuna>=4",
         "platformdirs",

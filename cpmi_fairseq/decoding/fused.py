@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from cpmi_fairseq.decoding.limits import Limits
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS as TRACE_FIELDS
+from cpmi_fairseq.engine.drafting import start_drafting
 from cpmi_fairseq.rule.objective import Objective, Step
 
 
@@ -28,7 +29,7 @@ class FusedBatch:
         self._objective = objective
         self._size = models.vocabulary.size
         self._stops = torch.tensor(models.vocabulary.stops, device=models.device)
-        self._summarizers = [stepper.start(sources, beam) for stepper in models.summarizers]
+        self._summarizers = [start_drafting(each, sources, beam) for each in models.summarizers]
         prior = models.prior if objective.uses_prior else None
         self._prior = prior.start(sources, beam) if prior else None
         self._penalties = models.penalties.start(documents, beam) if models.penalties else None

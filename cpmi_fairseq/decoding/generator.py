@@ -22,6 +22,7 @@ from cpmi_fairseq.decoding.requests import Request, flexible_request
 from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, rows_of, unpadded
 from cpmi_fairseq.decoding.scorer import CpmiScorer, source_of
+from cpmi_fairseq.engine.devices import without_cudnn_attention
 from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.text.sentences import split_sentences
@@ -165,6 +166,7 @@ class CpmiGenerator(SequenceGenerator):
         return super().is_finished(step, document, max_len, found, beam) or bool(stopped)
 
     @torch.no_grad()
+    @without_cudnn_attention()
     def _write(
         self,
         requests: Sequence[Request],

@@ -90,6 +90,11 @@ class Models:
             limits += [s.max_target_tokens - self.prior.prompt_tokens for s in self.prior.steppers]
         return min(limits) - 1 - len(self.forced)
 
+    @property
+    def pads_sources(self) -> bool:
+        """Whether each source of a batch takes the memory of the longest. A plain stepper's do."""
+        return any(getattr(each, "pads_sources", True) for each in self.summarizers)
+
     def room_after(self, source: Source) -> int:
         """The most tokens that a summary of `source` can have."""
         if not self.is_causal:

@@ -12,6 +12,7 @@ from cpmi_fairseq.checkpoints.source_format import Source
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, unpadded
+from cpmi_fairseq.engine.devices import without_cudnn_attention
 from cpmi_fairseq.rule.objective import Objective
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ class CpmiScorer:
         return self.hypothesis(source_of(self.models, source, document), target.tolist())
 
     @torch.no_grad()
+    @without_cudnn_attention()
     def distributions(self, source: Source, target: Sequence[int]) -> Distributions:
         """`target` ends in a stop token. Forced tokens are supplied, and left out of the result."""
         models, forced = self.models, self.models.forced

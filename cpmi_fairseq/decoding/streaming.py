@@ -39,6 +39,7 @@ def request_batches(
         lambda request: models.bytes_needed(len(request.source.tokens), beam, request.max_len),
         memory_budget(models.device) if size is None else float("inf"),
         size or most_documents(models.device, beam),
+        padded=models.pads_sources,
     )
 
 

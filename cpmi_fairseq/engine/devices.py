@@ -1,5 +1,8 @@
 """Where a model runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from cpmi_fairseq.core.errors import CpmiError, first_line
@@ -21,3 +24,14 @@ def pick_device(name: str | None, precision: str) -> torch.device:
     if device.type == "cpu" and not cpu_has(precision):
         raise CpmiError(f"this processor has no {precision} instructions; use fp32 or int8")
     return device
+
+
+@contextmanager
+def without_cudnn_attention() -> Iterator[None]:
+    """cuDNN plans afresh for each shape, and a search has a new one at every step."""
+    was_enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(was_enabled)

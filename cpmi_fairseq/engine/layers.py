@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from cpmi_fairseq.engine.linear import DTYPES, Linear, make_linear
+from cpmi_fairseq.engine.attention import Shape
+from cpmi_fairseq.engine.kernels import fastest_linear
+from cpmi_fairseq.engine.linear import DTYPES, Linear
+from cpmi_fairseq.engine.stepper import Attend as Attend
 
-# (layer number, projected tokens) -> attended values [tokens, width]
-Attend = Callable[[int, Tensor], Tensor]
 # Called with each layer once it is copied.
 Release = Callable[[Any], None]
 
@@ -29,17 +30,15 @@ def _norm(module: Any) -> Linear:
     return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
 
 
-def rms_norm(module: Any) -> Linear:
-    """A float32 copy of a transformers RMS norm."""
-    weight, eps = module.weight.detach().to(torch.float32, copy=True), module.variance_epsilon
-    return lambda x: functional.rms_norm(x, weight.shape, weight, eps)
-
-
 def _feed_forward_outliers(layer: Any) -> Tensor:
     """The channels that the norm before fc1 amplifies most. In BART they dwarf the rest."""
     norm = layer.final_layer_norm
     if not layer.normalize_before:
         norm = getattr(layer, "encoder_attn_layer_norm", None) or layer.self_attn_layer_norm
+    return amplified_channels(norm)
+
+
+def amplified_channels(norm: Any) -> Tensor:
     gains: Tensor = norm.weight.detach().abs()
     return gains.argsort(descending=True, stable=True)[:_OUTLIER_CHANNELS]
 
@@ -47,9 +46,9 @@ def _feed_forward_outliers(layer: Any) -> Tensor:
 def _fused(precision: str, *modules: Any) -> Linear:
     """One matrix product for several layers that read the same input."""
     if len(modules) == 1:
-        return make_linear(modules[0].weight, modules[0].bias, precision)
+        return fastest_linear(modules[0].weight, modules[0].bias, precision)
     weight = torch.cat([module.weight for module in modules])
-    return make_linear(weight, torch.cat([module.bias for module in modules]), precision)
+    return fastest_linear(weight, torch.cat([module.bias for module in modules]), precision)
 
 
 class _Layer:
@@ -66,7 +65,7 @@ class _Layer:
             self._cross_out = _fused(precision, cross.out_proj)
             self.source_keys_values = _fused(precision, cross.k_proj, cross.v_proj)
         self._feed_norm = _norm(layer.final_layer_norm)
-        self._feed_in = make_linear(
+        self._feed_in = fastest_linear(
             layer.fc1.weight, layer.fc1.bias, precision, activation, _feed_forward_outliers(layer)
         )
         self._feed_out = _fused(precision, layer.fc2)
@@ -91,19 +90,17 @@ class _Layer:
 class Stack:
     """Copies all of the fairseq module but its embeddings, of which few rows are ever read."""
 
-    # Positions are added to the embeddings, so attention needs no bias for them.
-    position_bias = None
-
     def __init__(self, module: Any, precision: str, release: Release) -> None:
         embeddings = module.embed_tokens.weight.detach()
         activation = str(module.cfg.activation_fn)
         self.heads: int = module.layers[0].self_attn.num_heads
         self.width: int = embeddings.size(1)
+        self.shape = Shape(len(module.layers), self.heads, self.heads, self.width // self.heads)
         self.layers = []
         for layer in module.layers:
             self.layers.append(_Layer(layer, precision, activation))
             release(layer)
-        self._embeddings = embeddings
+        self.embeddings = embeddings
         self._embedding_scale = module.embed_scale
         self._positions = _position_table(module).to(embeddings.device)
         self._first_norm = _norm(module.layernorm_embedding)
@@ -113,7 +110,7 @@ class Stack:
         self, tokens: Tensor, positions: Tensor, own: Attend, cross: Attend | None = None
     ) -> Tensor:
         """Hidden states [tokens, width]; which token sees which is up to `own` and `cross`."""
-        x = self._embeddings[tokens].float() * self._embedding_scale + self._positions[positions]
+        x = self.embeddings[tokens].float() * self._embedding_scale + self._positions[positions]
         x = self._first_norm(x)
         for number, layer in enumerate(self.layers):
             x = layer(x, number, own, cross)

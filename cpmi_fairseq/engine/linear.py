@@ -1,6 +1,7 @@
-"""Linear layers whose weights are packed once for the processor's matrix kernels."""
+"""Linear layers on torch's kernels. On a CPU their weights are packed once, for oneDNN."""
 
 import math
+import os
 from collections.abc import Callable
 from functools import cache
 
@@ -29,6 +30,7 @@ _ACTIVATIONS: dict[str | None, Linear] = {
     "silu": torch.ops.aten.silu_,
 }
 _TYPICAL_ROWS = 128
+_KERNELS_KEPT = 64
 _ROTATED_CHANNELS = 64
 _INT8_MAX, _UINT8_ZERO = 127, 128
 
@@ -42,7 +44,10 @@ def cpu_has(precision: str) -> bool:
     if not torch.backends.mkldnn.is_available():
         return precision == "fp32"
     if precision == "bf16":
-        return bool(torch.cpu._is_avx512_bf16_supported())
+        # The first asks the processor, and the second heeds ONEDNN_MAX_CPU_ISA.
+        return (
+            torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        )
     if precision == "fp16":
         return bool(torch.ops.mkldnn._is_mkldnn_fp16_supported())
     return True
@@ -72,6 +77,7 @@ def make_linear(
     It keeps no reference to `weight` on a CPU, so the original can be freed. In int8, the input
     channels that `outliers` lists stay in fp32, so that they do not set the scale of the rest.
     """
+    _bound_kernel_caches()
     dtype = DTYPES[precision]
     weight = weight.detach()
     bias = None if bias is None else bias.detach().to(dtype, copy=True)
@@ -109,6 +115,12 @@ def make_rotated_linear(
 
     linear = make_linear(turned(weight.detach().float()), bias, precision, activation)
     return lambda x: linear(turned(x))
+
+
+def _bound_kernel_caches() -> None:
+    """oneDNN and torch each keep a kernel for 1,024 shapes, and every document brings new ones."""
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, str(_KERNELS_KEPT))
 
 
 def _integer_product(x: Tensor, packed: Tensor, scales: Tensor, zeros: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
 from cpmi_fairseq.engine.cpu_attention import attend_to_source
-from cpmi_fairseq.engine.prefix_cache import Nodes
+from cpmi_fairseq.engine.prefix_tree import Nodes
 
 # For each document and layer: keys [head, head width, token], values [head, token, head width]
 KeysValues = list[list[tuple[Tensor, Tensor]]]

@@ -1,10 +1,13 @@
 """The step interface: all that the search and the scorer know of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import torch
 from torch import Tensor
+
+# (layer number, projected tokens) -> attended values [tokens, width]
+Attend = Callable[[int, Tensor], Tensor]
 
 
 class Decoding(Protocol):

@@ -6,8 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cpmi_fairseq.engine.layers import Attend, rms_norm
-from cpmi_fairseq.engine.linear import DTYPES, Linear, make_rotated_linear
+from cpmi_fairseq.engine.attention import Shape
+from cpmi_fairseq.engine.kernels import fastest_linear, rms_norm
+from cpmi_fairseq.engine.layers import Attend
+from cpmi_fairseq.engine.linear import DTYPES, Linear
 from cpmi_fairseq.engine.tuned import EncoderDecoderStepper, output_projection
 
 _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "gelu_new": "gelu_accurate"}
@@ -28,7 +30,7 @@ class T5Stepper(EncoderDecoderStepper):
         super().__init__(
             _Stack(model.encoder, config, precision),
             _Stack(model.decoder, config, precision),
-            output_projection(weight, precision, make_rotated_linear),
+            output_projection(weight, precision),
             precision,
             weight.device,
         )
@@ -38,8 +40,8 @@ class T5Stepper(EncoderDecoderStepper):
 
 class _Stack:
     def __init__(self, stack: Any, config: Any, precision: str) -> None:
-        self.heads: int = config.num_heads
-        self.width: int = config.num_heads * config.d_kv
+        heads = config.num_heads
+        self.shape = Shape(len(stack.block), heads, heads, config.d_kv, self.position_bias)
         attention = stack.block[0].layer[0].SelfAttention
         # Beyond this distance, all positions share a bucket.
         self._reach = config.relative_attention_max_distance + 1
@@ -51,7 +53,7 @@ class _Stack:
             max_distance=config.relative_attention_max_distance,
         )
         self._biases = biases[buckets].T.contiguous()
-        self._embeddings = stack.embed_tokens.weight.detach()
+        self.embeddings = stack.embed_tokens.weight.detach()
         self._last_norm = rms_norm(stack.final_layer_norm)
         self.layers = []
         for block in stack.block:
@@ -65,7 +67,7 @@ class _Stack:
     def __call__(
         self, tokens: Tensor, positions: Tensor, own: Attend, cross: Attend | None = None
     ) -> Tensor:
-        x = self._embeddings[tokens].float()
+        x = self.embeddings[tokens].float()
         for number, layer in enumerate(self.layers):
             layer.add_to(x, number, own, cross)
         return self._last_norm(x)
@@ -74,7 +76,7 @@ class _Stack:
 class _Layer:
     def __init__(self, block: Any, config: Any, precision: str) -> None:
         def linear(*weights: Tensor) -> Linear:
-            return make_rotated_linear(torch.cat(weights), None, precision)
+            return fastest_linear(torch.cat(weights), None, precision)
 
         def queries(attention: Any) -> Tensor:
             # T5 does not scale its attention, and the shared attention code does.
@@ -91,12 +93,12 @@ class _Layer:
             self.source_keys_values = linear(cross.k.weight, cross.v.weight)
         activated = feed.wi_0 if config.is_gated_act else feed.wi
         activation = _ACTIVATIONS[config.dense_act_fn]
-        self._feed_in = make_rotated_linear(activated.weight, None, precision, activation)
+        self._feed_in = fastest_linear(activated.weight, None, precision, activation)
         self._gate = linear(feed.wi_1.weight) if config.is_gated_act else None
         # Its outputs overflow fp16, so transformers keeps it in fp32 too.
         last = "fp32" if precision == "fp16" else precision
         self._feed_out, self._feed_dtype = (
-            make_rotated_linear(feed.wo.weight, None, last),
+            fastest_linear(feed.wo.weight, None, last),
             DTYPES[last],
         )
 

@@ -8,14 +8,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from cpmi_fairseq.engine.attention import Attention
 from cpmi_fairseq.engine.batching import batches
-from cpmi_fairseq.engine.cpu_attention import attend_to_itself
-from cpmi_fairseq.engine.layers import Release, Stack, keep_layer
-from cpmi_fairseq.engine.linear import DTYPES, Linear, attention_dtype, make_linear, without_int8
-from cpmi_fairseq.engine.prefix_cache import BRANCH_SLOTS, PrefixCache
+from cpmi_fairseq.engine.kernels import fastest_attention, fastest_linear
+from cpmi_fairseq.engine.layers import Release, Stack, amplified_channels, keep_layer
+from cpmi_fairseq.engine.linear import DTYPES, Linear
+from cpmi_fairseq.engine.prefix_tree import BRANCH_SLOTS, Nodes
 from cpmi_fairseq.engine.remembering import RemembersSources
 from cpmi_fairseq.engine.remembering import remembering_sources as remembering_sources
-from cpmi_fairseq.engine.source_memory import KeysValues, PaddedSources, UnpaddedSources
+from cpmi_fairseq.engine.tree_decoding import TreeDecoding
 
 # Enough rows for full matrix throughput, few enough for activations to stay in the CPU's cache.
 _CPU_ENCODER_TOKENS = 512
@@ -35,71 +36,40 @@ class EncoderDecoderStepper(RemembersSources):
     ) -> None:
         self.device = device
         self.pads_sources = device.type != "cpu"
-        self._dtype = DTYPES[precision]
-        self._cache_like = torch.empty(0, dtype=attention_dtype(precision), device=device)
+        self._precision = precision
         self._encoder, self._decoder, self._project = encoder, decoder, project
 
+    @property
+    def attention(self) -> Attention:
+        return fastest_attention(self._precision, self.device, self.pads_sources)
+
     def start(self, sources: Sequence[Tensor], beam: int) -> "_TunedDecoding":
-        decoder = self._decoder
-        shape = len(decoder.layers), decoder.heads, decoder.width
-        cache = PrefixCache(len(sources), beam, *shape, self._cache_like, decoder.position_bias)
-        memory = None
+        attention, shape, memory = self.attention, self._decoder.shape, None
         if self._encoder is not None:
-            layout = PaddedSources if self.pads_sources else UnpaddedSources
-            memory = layout(self._source_keys_values(sources))
-        return _TunedDecoding(self, cache, memory, len(sources), beam)
+            memory = attention.source_memory(shape, self._source_keys_values(sources))
+        return _TunedDecoding(self, memory, len(sources), beam)
 
     def teacher_force(self, source: Tensor, prefix: Tensor) -> Tensor:
-        hidden, _ = self.start([source], beam=1).advance(prefix[None], None)
-        return self._project(hidden)
+        return self.start([source], beam=1).last_steps(prefix[None], len(prefix))
 
     def bytes_needed(self, source_tokens: int, beam: int, max_len: int) -> int:
         slots = max_len + BRANCH_SLOTS * beam + (source_tokens if self._encoder else 0)
-        numbers = slots * 2 * self._decoder.width * len(self._decoder.layers)
-        return numbers * self._cache_like.element_size()
+        return slots * self._decoder.shape.bytes_a_token(self.attention.dtype)
 
-    def _source_keys_values(self, sources: Sequence[Tensor]) -> KeysValues:
-        documents: KeysValues = []
+    def _source_keys_values(self, sources: Sequence[Tensor]) -> list[Any]:
+        documents = []
         for states in chunks(self.encoded_once(sources, self._encoded), self.device):
-            joined, lengths = torch.cat(states).to(self._dtype), [len(state) for state in states]
-            by_layer = []
-            for layer in self._decoder.layers:
-                both = layer.source_keys_values(joined).view(
-                    len(joined), 2, self._decoder.heads, -1
-                )
-                parts = both.permute(1, 2, 0, 3).split(lengths, dim=2)
-                by_layer.append(
-                    [(self._cached(keys.mT), self._cached(values)) for keys, values in parts]
-                )
-            documents.extend(map(list, zip(*by_layer, strict=True)))
+            joined, lengths = torch.cat(states).to(DTYPES[self._precision]), list(map(len, states))
+            layers = (layer.source_keys_values(joined) for layer in self._decoder.layers)
+            documents += self.attention.kept(self._decoder.shape, lengths, layers)
         return documents
 
-    def _cached(self, tensor: Tensor) -> Tensor:
-        return self._cache_like.new_empty(tensor.shape).copy_(tensor)
-
     def _encoded(self, sources: list[Tensor]) -> Iterator[Tensor]:
-        for chunk in chunks(sources, self.device):
-            yield from self._encode(self._encoder, chunk)
-
-    def _encode(self, encoder: Any, sources: list[Tensor]) -> Sequence[Tensor]:
         """Sources run end to end through the linear layers, and apart through attention."""
-        lengths, dtype = [len(source) for source in sources], self._cache_like.dtype
-        places = [torch.arange(length, device=self.device) for length in lengths]
-        biases = [
-            encoder.position_bias(each - each[:, None]).to(dtype) if encoder.position_bias else None
-            for each in places
-        ]
-
-        def attend(_: int, projected: Tensor) -> Tensor:
-            parts = projected.to(dtype).view(len(projected), 3, encoder.heads, -1).split(lengths)
-            by_head = (part.permute(1, 2, 0, 3) for part in parts)
-            attended = [
-                attend_to_itself(q, k, v, bias).transpose(0, 1)
-                for (q, k, v), bias in zip(by_head, biases, strict=True)
-            ]
-            return torch.cat(attended).view(len(projected), -1)
-
-        return encoder(torch.cat(sources), torch.cat(places), attend).split(lengths)
+        for chunk in chunks(sources, self.device):
+            lengths = list(map(len, chunk))
+            attend = self.attention.within(self._encoder.shape, lengths)
+            yield from self._encoder(torch.cat(chunk), positions_of(chunk), attend).split(lengths)
 
 
 class TunedStepper(EncoderDecoderStepper):
@@ -111,7 +81,8 @@ class TunedStepper(EncoderDecoderStepper):
         self.max_target_tokens = int(decoder.max_positions())
         self.max_source_tokens = sys.maxsize if encoder is None else int(encoder.max_positions())
         # GPT-2's last hidden state has a few huge values, which leave int8 no room for the rest.
-        project = output_projection(weight, precision if encoder else without_int8(precision))
+        outliers = None if decoder.layer_norm is None else amplified_channels(decoder.layer_norm)
+        project = output_projection(weight, precision, outliers)
         packed_decoder = Stack(decoder, precision, release)
         packed_encoder = None if encoder is None else Stack(encoder, precision, release)
         super().__init__(packed_encoder, packed_decoder, project, precision, weight.device)
@@ -123,47 +94,39 @@ def chunks(sequences: list[Tensor], device: torch.device) -> Iterator[list[Tenso
     return batches(sequences, len, tokens)
 
 
-def output_projection(weight: Tensor, precision: str, make: Any = make_linear) -> Linear:
+def positions_of(sequences: list[Tensor]) -> Tensor:
+    """Each token's place in its own sequence, when they lie end to end."""
+    return torch.cat([torch.arange(len(each), device=each.device) for each in sequences])
+
+
+def output_projection(weight: Tensor, precision: str, outliers: Tensor | None = None) -> Linear:
     """From float32 hidden states to float32 logits."""
     if precision != "fp32":
         # The softmax ignores a shift, and logits near zero survive rounding better.
         weight = weight.float() - weight.float().mean(dim=0)
-    linear, dtype = make(weight, None, precision), DTYPES[precision]
+    linear, dtype = fastest_linear(weight, None, precision, None, outliers), DTYPES[precision]
     return lambda hidden: linear(hidden.to(dtype)).float()
 
 
-class _TunedDecoding:
+class _TunedDecoding(TreeDecoding):
     def __init__(
-        self,
-        stepper: EncoderDecoderStepper,
-        cache: PrefixCache,
-        sources: PaddedSources | UnpaddedSources | None,
-        documents: int,
-        beam: int,
+        self, stepper: EncoderDecoderStepper, sources: Any, documents: int, beam: int
     ) -> None:
-        self._decoder, self._project = stepper._decoder, stepper._project
+        decoder = self._decoder = stepper._decoder
+        shape = decoder.shape
+        super().__init__(
+            stepper.attention, shape, documents, beam, stepper._project, len(decoder.embeddings)
+        )
         self._start_token = stepper.start_token
-        self._cache = cache
         self._sources = sources
-        self._documents = documents
-        self._beam = beam
 
-    def advance(self, tokens: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Hidden states of the prefixes not yet computed, and which of them ends each row."""
-        nodes, last_node = self._cache.extend(tokens, rows)
+    def _hidden_states(self, nodes: Nodes) -> Tensor:
         cross = None if self._sources is None else partial(self._sources.attend, nodes)
         fed = nodes.token
         if self._start_token is not None:
             fed = fed.masked_fill(nodes.position == 0, self._start_token)
-        return self._decoder(fed, nodes.position, self._cache.attend, cross), last_node
+        return self._decoder(fed, nodes.position, self.cache.attend, cross)
 
-    def step(self, tokens: Tensor, rows: Tensor | None = None) -> Tensor:
-        hidden, last_node = self.advance(tokens, rows)
-        return self._project(hidden[last_node])
-
-    def reorder(self, order: Tensor) -> None:
-        self._cache.reorder(order)
-        documents = len(order) // self._beam
-        if self._sources is not None and documents < self._documents:
-            self._sources.keep((order[:: self._beam] // self._beam).tolist())
-        self._documents = documents
+    def _keep(self, documents: list[int]) -> None:
+        if self._sources is not None:
+            self._sources.keep(documents)

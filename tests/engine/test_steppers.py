@@ -201,10 +201,10 @@ def test_int8_does_not_overflow_without_vnni():
     assert float(done.stdout) == pytest.approx(256, rel=1e-4)
 
 
-@given(st.lists(st.integers(1, 12)), st.integers(1, 20), st.integers(1, 5))
-def test_batches_keep_order_and_limits(costs, budget, most):
-    grouped = list(batches(costs, lambda cost: cost, budget, most))
+@given(st.lists(st.integers(1, 12)), st.integers(1, 20), st.integers(1, 5), st.booleans())
+def test_batches_keep_order_and_limits(costs, budget, most, padded):
+    grouped = list(batches(costs, lambda cost: cost, budget, most, padded))
     assert [cost for batch in grouped for cost in batch] == costs
-    assert all(
-        len(batch) == 1 or (sum(batch) <= budget and len(batch) <= most) for batch in grouped
-    )
+    for batch in grouped:
+        spent = len(batch) * max(batch) if padded else sum(batch)
+        assert len(batch) == 1 or (spent <= budget and len(batch) <= most)

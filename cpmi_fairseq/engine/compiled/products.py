@@ -1,0 +1,188 @@
+"""Linear layers with their rounding, bias and activation in the same pass as the product.
+
+Each row of the result is summed in one order, so it never depends on the other rows.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cpmi_fairseq.engine.compiled import rows as row_math
+from cpmi_fairseq.engine.compiled.instructions import ELEMENTS, arguments, at, pointer, take_work
+from cpmi_fairseq.engine.compiled.launching import Kernel, helper
+from cpmi_fairseq.engine.compiled.packing import packed
+from cpmi_fairseq.engine.compiled.processor import LARGEST_INT8_WEIGHT, PANEL, ROWS, rounded_up
+from cpmi_fairseq.engine.compiled.rounding import NOTES, rounded
+from cpmi_fairseq.engine.compiled.tile import CACHE_LINE, multiply_tile
+
+# A thread takes a block of the result of at most this size, which stays in its cache.
+_BLOCK_ROWS, _BLOCK_COLUMNS = 30 * ROWS, 256
+# How many cache lines ahead a tile fetches its own panel.
+_NEAR = 16
+_INT8_MAX, _UINT8_ZERO = 127, 128
+
+
+class _Linear:
+    def __init__(self, weight: Tensor, bias: Tensor | None, activation: str | None) -> None:
+        self._outputs, self._inputs = weight.shape
+        self._bias = weight.new_zeros(self._outputs, dtype=torch.float32)
+        if bias is not None:
+            self._bias.copy_(bias)
+        self._activation = row_math.ACTIVATIONS.index(activation)
+
+    def _checked(self, x: Tensor) -> Tensor:
+        if x.dtype != torch.float32 or x.dim() != 2 or x.size(1) != self._inputs or not x.is_cpu:
+            raise ValueError(f"expected float32 [rows, {self._inputs}], not {x.dtype} {x.shape}")
+        return x.contiguous()
+
+    def _product(self, kernel: Kernel, left: Tensor, panels: Tensor, *more: int) -> Tensor:
+        rows = left.size(0)
+        out = left.new_empty((rows, self._outputs), dtype=torch.float32)
+        share = rounded_up(-(-self._outputs // (2 * torch.get_num_threads())))
+        sizes = rows, panels.size(1), self._outputs, min(share, _BLOCK_COLUMNS)
+        tensors = left.data_ptr(), panels.data_ptr(), self._bias.data_ptr(), out.data_ptr()
+        kernel(*sizes, *tensors, self._activation, *more)
+        return out
+
+
+class FloatLinear(_Linear):
+    """Float32 arithmetic. Weights that were trained in 16 bits are kept in 16, which is exact."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, activation: str | None) -> None:
+        super().__init__(weight, bias, activation)
+        for dtype in (torch.float16, torch.bfloat16, torch.float32):
+            # A few rows spare the packing of kinds that cannot hold the weights.
+            if dtype == torch.float32 or (weight[:4].to(dtype) == weight[:4]).all():
+                self._panels, is_exact = packed(weight, dtype)
+                if is_exact:
+                    break
+        self._kernel = _float_product(self._panels.dtype)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return self._product(self._kernel, self._checked(x), self._panels)
+
+
+class Int8Linear(_Linear):
+    """One scale for each output channel and each input row.
+
+    The input channels that `outliers` lists stay in float32. The rest, and their weights, are
+    turned by a Hadamard matrix. That keeps the product, and spreads a large value over its block.
+    """
+
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, activation: str | None, outliers: Tensor | None
+    ) -> None:
+        super().__init__(weight, bias, activation)
+        self._outliers = (weight.new_empty(0) if outliers is None else outliers).long().contiguous()
+        self._exact, _ = packed(weight[:, self._outliers], torch.float32)
+        self._kernel = _int8_product()
+        integers, notes = rounded(
+            weight.float().contiguous(), self._outliers, LARGEST_INT8_WEIGHT, 0
+        )
+        self._scales = notes[:, 0].contiguous()
+        self._offsets = notes[:, 1].to(torch.int32) * _UINT8_ZERO
+        # Four bytes move as one, whatever float they happen to spell.
+        self._panels, _ = packed(integers.view(torch.float32), torch.float32)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        integers, notes = rounded(self._checked(x), self._outliers, _INT8_MAX, _UINT8_ZERO)
+        columns = self._scales.data_ptr(), self._offsets.data_ptr(), self._exact.data_ptr()
+        return self._product(
+            self._kernel, integers, self._panels, notes.data_ptr(), notes.size(1) - NOTES, *columns
+        )
+
+
+@helper
+def _next_block(call: Any, rows: int, outputs: int, columns: int) -> tuple[int, int, int, int]:
+    """Its first row, rows, first column and columns. It has no rows if no block is left."""
+    down, across = divmod(take_work(call), -(-outputs // columns))
+    top, left = down * _BLOCK_ROWS, across * columns
+    return top, min(_BLOCK_ROWS, rows - top), left, min(columns, outputs - left)
+
+
+@helper
+def _multiply(
+    left: Any, stride: int, panels: Any, sizes: tuple[int, int, int], sums: Any, per_line: int
+) -> None:
+    """Fill a block of `sums`. A cache line holds `per_line` of the panels' elements."""
+    rows, depth, columns = sizes
+    size = depth * PANEL
+    for column in range(0, columns, PANEL):
+        panel = at(panels, column * depth)
+        for row in range(0, rows, ROWS):
+            # The tiles of one panel fetch the next between them.
+            fetched = row // ROWS * depth * per_line
+            ahead = at(
+                panel, size + fetched if fetched < size and rows > ROWS else _NEAR * per_line
+            )
+            tile, count = at(sums, row * _BLOCK_COLUMNS + column), min(ROWS, rows - row)
+            own = at(left, row * stride)
+            multiply_tile(count, own, stride, panel, depth, tile, _BLOCK_COLUMNS, ahead)
+
+
+@cache
+def _float_product(dtype: torch.dtype) -> Kernel:
+    element, per_line = ELEMENTS[dtype], CACHE_LINE // dtype.itemsize
+
+    def multiply(call: Any) -> None:
+        given = arguments(call, 9)
+        all_rows, depth, outputs, block_columns = given[:4]
+        left_at, panels_at, bias_at, out_at, activation = given[4:]
+        sums = np.empty(min(all_rows, _BLOCK_ROWS) * _BLOCK_COLUMNS, np.float32)
+        while True:
+            top, rows, first, columns = _next_block(call, all_rows, outputs, block_columns)
+            if rows <= 0:
+                return
+            left = at(pointer(left_at, np.float32), top * depth)
+            panels = at(pointer(panels_at, element), first * depth)
+            _multiply(left, depth, panels, (rows, depth, columns), at(sums, 0), per_line)
+            bias = at(pointer(bias_at, np.float32), first)
+            for row in range(rows):
+                own = at(sums, row * _BLOCK_COLUMNS)
+                out = at(pointer(out_at, np.float32), (top + row) * outputs + first)
+                for i in range(columns):
+                    out[i] = own[i] + bias[i]
+                row_math.activate(out, columns, activation)
+
+    return Kernel(multiply, dtype)
+
+
+@cache
+def _int8_product() -> Kernel:
+    per_line = CACHE_LINE // 4
+
+    def multiply(call: Any) -> None:
+        given = arguments(call, 14)
+        all_rows, depth, outputs, block_columns = given[:4]
+        left_at, panels_at, bias_at, out_at, activation = given[4:9]
+        notes_at, outliers, scales_at, offsets_at, exact_at = given[9:]
+        notes_a_row, size = NOTES + outliers, min(all_rows, _BLOCK_ROWS) * _BLOCK_COLUMNS
+        sums, exact_sums = np.empty(size, np.int32), np.empty(size, np.float32)
+        while True:
+            top, rows, first, columns = _next_block(call, all_rows, outputs, block_columns)
+            if rows <= 0:
+                return
+            left = at(pointer(left_at, np.int32), top * depth)
+            panels = at(pointer(panels_at, np.int32), first * depth)
+            _multiply(left, depth, panels, (rows, depth, columns), at(sums, 0), per_line)
+            notes = at(pointer(notes_at, np.float32), top * notes_a_row)
+            if outliers:
+                exact = at(pointer(exact_at, np.float32), first * outliers)
+                sizes = rows, outliers, columns
+                _multiply(at(notes, NOTES), notes_a_row, exact, sizes, at(exact_sums, 0), per_line)
+            bias = at(pointer(bias_at, np.float32), first)
+            scales = at(pointer(scales_at, np.float32), first)
+            offsets = at(pointer(offsets_at, np.int32), first)
+            for row in range(rows):
+                own, scale = at(sums, row * _BLOCK_COLUMNS), notes[row * notes_a_row]
+                out = at(pointer(out_at, np.float32), (top + row) * outputs + first)
+                for i in range(columns):
+                    out[i] = np.float32(np.int32(own[i] - offsets[i])) * scales[i] * scale + bias[i]
+                for i in range(columns if outliers else 0):
+                    out[i] += exact_sums[row * _BLOCK_COLUMNS + i]
+                row_math.activate(out, columns, activation)
+
+    return Kernel(multiply)
