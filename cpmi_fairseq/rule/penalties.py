@@ -122,28 +122,38 @@ class Penalties:
         tokens = prefix.tolist()
         prefixes = [tokens[: end + 1] for end in range(len(tokens))]
         sources = [_source_of(document, self.tokens)] * len(tokens)
-        return self.after(sources, prefixes).to(prefix.device)
+        return self.after(sources, prefixes, prefix.device)
 
-    def after(self, sources: Sequence[_Source], prefixes: Sequence[list[int]]) -> Tensor:
+    def after(
+        self,
+        sources: Sequence[_Source],
+        prefixes: Sequence[list[int]],
+        device: torch.device | None = None,
+    ) -> Tensor:
+        """Only the masks of penalised tokens travel to `device`, where they become nats."""
+        if not prefixes:
+            return torch.empty(0, len(self.tokens.surfaces), device=device)
+        new_names, new_words = zip(*map(self._masks, sources, prefixes), strict=True)
+        penalty = torch.stack(new_names).to(device).float().mul_(self.name)
+        return (
+            penalty.add_(torch.stack(new_words).to(device), alpha=self.word)
+            if self.word
+            else penalty
+        )
+
+    def _masks(self, source: _Source, prefix: list[int]) -> tuple[Tensor, Tensor]:
+        """The tokens that would make a new name after `prefix`, and those for another new word."""
         tokens = self.tokens
-        penalty = torch.empty(len(prefixes), len(tokens.surfaces))
-        for row, source, prefix in zip(penalty, sources, prefixes, strict=True):
-            text = joined(tokens.surfaces[token] for token in prefix[-_TAIL_TOKENS:])
-            text, first_bytes = split_unfinished(text)
-            text = unicodedata.normalize("NFC", text)
-            tail, new_words = _unfinished_word(text), source.new_words
-            if first_bytes:
-                torch.mul(source.finishing_new_names(tail, first_bytes), self.name, out=row)
-                continue
-            if tail:
-                joins = tokens.joins_number if tail[0].isdigit() else tokens.joins_word
-                new_names, new_words = source.new_names(text, tail, joins), new_words & ~joins
-            else:
-                new_names = source.starting_new_names(text)
-            torch.mul(new_names, self.name, out=row)
-            if self.word:
-                row.add_(new_words, alpha=self.word)
-        return penalty
+        text = joined(tokens.surfaces[token] for token in prefix[-_TAIL_TOKENS:])
+        text, first_bytes = split_unfinished(text)
+        text = unicodedata.normalize("NFC", text)
+        tail = _unfinished_word(text)
+        if first_bytes:
+            return source.finishing_new_names(tail, first_bytes), torch.zeros_like(source.new_words)
+        if not tail:
+            return source.starting_new_names(text), source.new_words
+        joins = tokens.joins_number if tail[0].isdigit() else tokens.joins_word
+        return source.new_names(text, tail, joins), source.new_words & ~joins
 
 
 @dataclass
@@ -154,7 +164,7 @@ class PenalizedBatch:
     def step(self, tokens: Tensor) -> Tensor:
         """Nats to take off each next token: [rows, vocabulary]."""
         prefixes = tokens[:, -_TAIL_TOKENS:].tolist()
-        return self.penalties.after(self.sources, prefixes).to(tokens.device)
+        return self.penalties.after(self.sources, prefixes, tokens.device)
 
     def reorder(self, order: Tensor) -> None:
         self.sources = [self.sources[row] for row in order.tolist()]
