@@ -6,6 +6,8 @@ errors answer at once.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -59,7 +61,15 @@ def _fail(message: str) -> int:
     return BAD_INPUT
 
 
+def _collect_garbage_seldom() -> None:
+    """Importing torch makes a million objects, and scanning them takes a second in all."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # The process is ours, and not a caller's.
+        _collect_garbage_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Results are UTF-8 in any locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
