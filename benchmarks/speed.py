@@ -1,115 +1,178 @@
-"""CPMI's decoding time and peak memory, beside stock fairseq, Hugging Face and CTranslate2."""
+"""Our speed with the rule on, over that of other engines on the same articles.
+
+The engines of a case take turns, each in a process of its own, with loading left out.
+"""
 
 import argparse
 import itertools
 import json
-import multiprocessing
+import os
 import re
 import sys
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import speed_engines as engines
+from processes import fresh_process, in_fresh_process, processor
 from tabulate import tabulate
 
-from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL
+from cpmi_fairseq.core.files import write_text
+from cpmi_fairseq.core.settings import DEFAULT_MODEL, Settings
 from cpmi_fairseq.files.documents import DocumentFile
 
-ARTICLES, SUBSET = 32, 4
+FLAN, SMOL = "google/flan-t5-base", "HuggingFaceTB/SmolLM2-360M-Instruct"
+OURS = "ours"
 WARM_UP = ["The council met on Monday."]
+# Each library that either side computes with has a switch of its own.
+AVX2_ONLY = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "CT2_FORCE_CPU_ISA": "AVX2",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma,+f16c",
+    "NUMBA_CPU_NAME": "haswell",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+}
 
 
 @dataclass(frozen=True)
-class Row:
+class Engine:
     name: str
-    load: Callable[[], engines.Decode]
-    # The fastest is reported. The first is the fastest that a sweep has found.
+    load: Callable[[engines.Work], engines.Decode]
+    # The fastest is used, by a trial on as many articles as the largest holds.
     batch_sizes: tuple[int | None, ...] = (None,)
-    articles: int = ARTICLES
 
 
-def prepare_models() -> tuple[str, str, str, str]:
-    from random_models import random_pair
+@dataclass(frozen=True)
+class Case:
+    """`changes` are to the model's own settings. Our batch is by default our own choice."""
 
-    from cpmi_fairseq.checkpoints.locate import locate_lm, locate_summarizer
-
-    model = locate_summarizer(DEFAULT_MODEL)
-    lm = locate_lm(DEFAULT_LM, model, model.dictionaries()[1])
-    engines.ctranslate2_folder(DEFAULT_MODEL)
-    return (str(model.folder), str(lm.folder), *random_pair())
-
-
-def rows(model: str, lm: str, small: str, small_lm: str) -> list[Row]:
-    ours, ours_small = partial(engines.ours, model, lm), partial(engines.ours, small, small_lm)
-    ctranslate = partial(engines.ctranslate, DEFAULT_MODEL)
-    return [
-        Row("CPMI, fp32", ours),
-        Row("λ = 0, fp32", partial(ours, lambda_=0)),
-        Row("τ = 0, fp32", partial(ours, tau=0)),
-        Row("CPMI, int8", partial(ours, "int8")),
-        Row("λ = 0, int8", partial(ours, "int8", lambda_=0)),
-        Row("CTranslate2 float32, no LM", partial(ctranslate, "float32"), (16, 8)),
-        Row("CTranslate2 int8, no LM", partial(ctranslate, "int8"), (8, 4, 16)),
-        Row("CPMI, fp32", ours, articles=SUBSET),
-        Row("fairseq with --lm-path", partial(engines.fairseq, model, lm), (4, 1), SUBSET),
-        Row("fairseq, no LM", partial(engines.fairseq, model, None), (4, 2), SUBSET),
-        Row("Hugging Face, no LM", partial(engines.hugging_face, DEFAULT_MODEL), (2, 4), SUBSET),
-        Row("tranS2S size: τ = 0", partial(ours_small, tau=0), articles=SUBSET),
-        Row("tranS2S size: λ = 0", partial(ours_small, lambda_=0), articles=SUBSET),
-    ]
+    name: str
+    model: str
+    precision: str
+    articles: int
+    peers: Sequence[Engine]
+    changes: dict[str, Any] = field(default_factory=dict)
+    batch_size: int | None = None
 
 
-def peak_megabytes() -> int:
-    """Of this process alone, mapped files included."""
-    return int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) // 1024
+def cases(gguf: Path | None) -> Iterator[Case]:
+    ctranslate = partial(Engine, "CTranslate2", engines.ctranslate)
+    # These gate a fifth of each model's steps.
+    flan, smol = {"beam": 5, "tau": 2.67}, {"tau": 2.76}
+    for precision in ("fp32", "int8"):
+        case = partial(Case, precision=precision)
+        yield case("bart", DEFAULT_MODEL, articles=32, peers=[ctranslate((4, 8, 16))])
+        yield case("flan", FLAN, articles=16, peers=[ctranslate((4, 8))], changes=flan)
+        alone = partial(case, articles=2, peers=[ctranslate((1,))], batch_size=1)
+        yield alone("alone-bart", DEFAULT_MODEL, changes={"beam": 1})
+        yield alone("alone-smol", SMOL, changes=smol)
+    peers = [ctranslate((1, 4))]
+    if gguf:
+        peers.append(Engine("llama.cpp", partial(engines.llama_cpp, gguf=gguf), (4, 16)))
+    yield Case("smol", SMOL, "int8", 16, peers, smol)
+    guided = [Engine("transformers' guidance", engines.hugging_face, (1,))]
+    yield Case("cad-flan", FLAN, "fp32", 4, guided, {"preset": "cad", "beam": 1})
+    yield Case("cad-smol", SMOL, "fp32", 2, guided, {"preset": "cad"})
+    yield Case("stock", DEFAULT_MODEL, "fp32", 1, [Engine("fairseq", engines.fairseq, (1,))])
 
 
-def measure(row: Row, articles: list[str], size: int | None) -> dict[str, Any]:
+def own_settings(case: Case) -> Settings:
+    from cpmi_fairseq import Summarizer
+
+    # Peers cannot lower the minimum for a short article, so we must not either.
+    return Summarizer.load(case.model, flexible_min_len=False, **case.changes).settings
+
+
+_loaded: list[engines.Decode] = []
+
+
+def load(engine: Engine, work: engines.Work) -> None:
+    _loaded.append(engine.load(work))
+    _loaded[0](WARM_UP, 1)
+
+
+def timed(articles: list[str], size: int | None) -> tuple[float, int]:
     started = time.perf_counter()
-    decode = row.load()
-    loading = time.perf_counter() - started
-    decode(WARM_UP, 1)
-    started = time.perf_counter()
-    output = decode(articles, size)
-    return {
-        "engine": row.name,
-        "articles": len(articles),
-        "batch": size or "auto",
-        "seconds": round(time.perf_counter() - started, 1),
-        "loading": round(loading, 1),
-        "peak MB": peak_megabytes(),
-        "tokens": output.tokens,
-        "gated": "" if output.gated is None else f"{output.gated / output.tokens:.1%}",
-    }
+    tokens = _loaded[0](articles, size)
+    return time.perf_counter() - started, tokens
 
 
-def in_fresh_process(function: Callable[..., Any], *args: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *args).result()
+def stored(path: Path, measure: Callable[[], Any]) -> Any:
+    if not path.exists():
+        write_text(path, json.dumps(measure()))
+        print(path.stem, path.read_text(encoding="utf-8"), file=sys.stderr, flush=True)
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def race(case: Case, articles: list[str], folder: Path, repeats: int) -> dict[str, Any]:
+    """For each engine: its batch size, and the seconds and tokens of each turn."""
+    work = engines.Work(case.model, case.precision, in_fresh_process(own_settings, case))
+    runners = [Engine(OURS, engines.ours, (case.batch_size,)), *case.peers]
+    with ExitStack() as stack:
+        workers = {engine.name: stack.enter_context(fresh_process()) for engine in runners}
+
+        def run(name: str, texts: list[str], size: int | None) -> tuple[float, int]:
+            return workers[name].submit(timed, texts, size).result()
+
+        def best_size(engine: Engine) -> int | None:
+            if len(engine.batch_sizes) == 1:
+                return engine.batch_sizes[0]
+            sweep = partial(run, engine.name, articles[: max(n or 0 for n in engine.batch_sizes)])
+            path = folder / f"sweep-{case.name}-{case.precision}-{engine.name}.json"
+            return min(stored(path, lambda: [(sweep(n)[0], n) for n in engine.batch_sizes]))[1]
+
+        for loading in [workers[each.name].submit(load, each, work) for each in runners]:
+            loading.result()
+        results = {engine.name: {"batch": best_size(engine), "turns": []} for engine in runners}
+        for _ in range(repeats):
+            for name, result in results.items():
+                result["turns"].append(run(name, articles, result["batch"]))
+    return results
+
+
+def rows(case: Case, results: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    own_seconds, own_tokens = zip(*results[OURS]["turns"], strict=True)
+    for name, result in results.items():
+        if name != OURS:
+            seconds, tokens = zip(*result["turns"], strict=True)
+            ratios = [theirs / own for theirs, own in zip(seconds, own_seconds, strict=True)]
+            spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+            yield {
+                "Case": f"{case.name}, {case.precision}, {case.articles} articles",
+                "Peer": f"{name}, batch {result['batch'] or 'auto'}",
+                "Our speed over it": f"{median(ratios):.2f} ({spread})",
+                "Seconds": f"{median(own_seconds):.1f}; {median(seconds):.1f}",
+                "Tokens": f"{own_tokens[0]}; {tokens[0]}",
+            }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("input", type=Path, help="the articles")
-    parser.add_argument("--only", default="", help="a regular expression for the rows to run")
-    parser.add_argument("--no-sweep", action="store_true", help="one batch size for each row")
+    add = parser.add_argument
+    add("input", type=Path, help="the articles")
+    add("folder", type=Path, help="where finished cases are kept, so that a run resumes")
+    add("--only", default="", help="a regular expression for the cases, such as ^bart-int8")
+    add("--avx2", action="store_true", help="hold us and CTranslate2 to AVX2")
+    add("--repeats", type=int, default=3)
+    add("--gguf", type=Path, help=f"{SMOL} in Q8_0, to add llama-cpp-python as a peer")
     args = parser.parse_args()
-    articles = [each.text for each in itertools.islice(DocumentFile(args.input), ARTICLES)]
+    if args.avx2:
+        os.environ.update(AVX2_ONLY)
     table = []
-    for row in rows(*in_fresh_process(prepare_models)):
-        if re.search(args.only, row.name):
-            runs = []
-            for size in row.batch_sizes[: 1 if args.no_sweep else None]:
-                runs.append(in_fresh_process(measure, row, articles[: row.articles], size))
-                print(json.dumps(runs[-1], ensure_ascii=False), file=sys.stderr, flush=True)
-            table.append(min(runs, key=lambda run: run["seconds"]))
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or ["CPU"]
-    print(f"{processor[0]}, {engines.THREADS} cores\n")
+    for case in cases(None if args.avx2 else args.gguf):
+        label = f"{case.name}-{case.precision}"
+        if re.search(args.only, label):
+            texts = [d.text for d in itertools.islice(DocumentFile(args.input), case.articles)]
+            path = args.folder / f"{label}{'-avx2' * args.avx2}.json"
+            table += rows(case, stored(path, partial(race, case, texts, args.folder, args.repeats)))
+    print(f"{processor()}, {engines.THREADS} cores{', held to AVX2' * args.avx2}\n")
     print(tabulate(table, "keys", "github"))
 
 

@@ -1,55 +1,44 @@
-"""From starting the command to its first summary of a short article, with the models cached."""
+"""From starting a command to its end, on one short article, with the models cached."""
 
+import argparse
 import os
-import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
-from speed_engines import BEAM, LAMBDA, MAX_LEN, MIN_LEN
+from fairseq_files import generate_command
 
-from cpmi_fairseq.checkpoints.locate import locate_lm, locate_summarizer
-from cpmi_fairseq.core.settings import DEFAULT_LM, DEFAULT_MODEL
-from cpmi_fairseq.corpus.tokenizer import load_tokenizer
-
-ARTICLE = Path(__file__).parent.parent / "examples" / "article.txt"
+ARTICLE = Path(__file__).resolve().parent.parent / "examples" / "article.txt"
+OURS = "cpmi summarize"
 
 
-def seconds_until(prefix: str, command: list[object]) -> float:
-    started, environment = time.perf_counter(), {**os.environ, "PYTHONUNBUFFERED": "1"}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(list(map(str, command)), text=True, env=environment, **pipes) as process:
-        next(line for line in process.stdout if line.startswith(prefix))
-        return time.perf_counter() - started
-
-
-def binarize(article: str, model: Path, folder: Path) -> None:
-    (folder / "test.source").write_text(" ".join(load_tokenizer("gpt2", model).encode(article)))
-    dictionary = shutil.copy(model / "dict.txt", folder)
-    command = ["fairseq-preprocess", "-s", "source", "-t", "target", "--only-source"]
-    command += ["--srcdict", dictionary, "--testpref", f"{folder}/test", "--destdir", str(folder)]
-    subprocess.run(command, check=True, capture_output=True)
-    shutil.copy(dictionary, folder / "dict.target.txt")
+def seconds_of(command: list[str], environment: dict[str, str]) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
+    return time.perf_counter() - started
 
 
 def main() -> None:
-    model = locate_summarizer(DEFAULT_MODEL)
-    lm = locate_lm(DEFAULT_LM, model, model.dictionaries()[1])
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        binarize(ARTICLE.read_text(encoding="utf-8"), model.folder, folder)
-        search = ["--beam", BEAM, "--min-len", MIN_LEN]
-        ours = ["cpmi", "summarize", ARTICLE, *search, "--max-len", MAX_LEN]
-        ours += ["--no-repeat-ngram-size", 0, "--length-penalty", 1]
-        stock = ["fairseq-generate", folder, "--path", model.path, *search, "--max-len-b", MAX_LEN]
-        stock += ["-s", "source", "-t", "target"]
-        for label, prefix, command in (
-            ("cpmi summarize", "", ours),
-            ("fairseq-generate, no LM", "H-", stock),
-            ("with --lm-path", "H-", [*stock, "--lm-path", lm.path, "--lm-weight", -LAMBDA]),
-        ):
-            print(f"{label}: {seconds_until(prefix, command):.1f} s")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, help="a checkout of another version")
+    parser.add_argument("--repeats", type=int, default=3)
+    args = parser.parse_args()
+    lengths = 10, 60
+    ours = ["cpmi", "summarize", str(ARTICLE), "--beam", "5", "--no-repeat-ngram-size", "0"]
+    ours += ["--min-len", str(lengths[0]), "--max-len", str(lengths[1]), "--length-penalty", "1"]
+    with tempfile.TemporaryDirectory() as folder:
+        stock = generate_command([ARTICLE.read_text(encoding="utf-8")], Path(folder), *lengths)
+        commands = {OURS: (ours, {}), "cpmi --help": (["cpmi", "--help"], {})}
+        commands["fairseq-generate with --lm-path"] = stock, {}
+        if args.against:
+            commands[f"{OURS} of {args.against}"] = ours, {"PYTHONPATH": str(args.against)}
+        turns = [{n: seconds_of(*c) for n, c in commands.items()} for _ in range(args.repeats)]
+    for name in commands:
+        ratios = [turn[name] / turn[OURS] for turn in turns]
+        spread = f"{median(ratios):.2f} of ours ({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"{name}: {median(turn[name] for turn in turns):.1f} s, {spread}")
 
 
 if __name__ == "__main__":
