@@ -58,13 +58,13 @@ class EncoderDecoderStepper(RemembersSources):
 
     def _source_keys_values(self, sources: Sequence[Tensor]) -> list[Any]:
         documents = []
-        for states in chunks(self.encoded_once(sources, self._encoded), self.device):
+        for states in chunks(self.encoded_once(sources, self._encode), self.device):
             joined, lengths = torch.cat(states).to(DTYPES[self._precision]), list(map(len, states))
             layers = (layer.source_keys_values(joined) for layer in self._decoder.layers)
             documents += self.attention.kept(self._decoder.shape, lengths, layers)
         return documents
 
-    def _encoded(self, sources: list[Tensor]) -> Iterator[Tensor]:
+    def _encode(self, sources: list[Tensor]) -> Iterator[Tensor]:
         """Sources run end to end through the linear layers, and apart through attention."""
         for chunk in chunks(sources, self.device):
             lengths = list(map(len, chunk))

@@ -150,7 +150,7 @@ def test_only_risky_documents_are_decoded_again_and_the_safer_result_stands(summ
 def test_a_second_try_encodes_no_source_again(summarizer, monkeypatch):
     (stepper,) = summarizer._decoders.models.summarizers
     encode, encoded = stepper._encode, []
-    monkeypatch.setattr(stepper, "_encode", lambda e, some: encoded.extend(some) or encode(e, some))
+    monkeypatch.setattr(stepper, "_encode", lambda some: encoded.extend(some) or encode(some))
     retried = summarizer.summarize(DOCUMENTS, retry_penalty=5, rerank_above=0)
     assert len(encoded) == len(DOCUMENTS) and stepper.remembered is None
     assert [r.tokens for r in retried] != [r.tokens for r in summarizer.summarize(DOCUMENTS)]

@@ -66,7 +66,7 @@ def work(monkeypatch):
 
         monkeypatch.setattr(TunedStepper, method, counted)
 
-    count("_encode", lambda encoder, sources: len(sources))
+    count("_encode", len)
     count("teacher_force", lambda source, prefix: 1)
     return counts
 
