@@ -65,13 +65,23 @@ class _Layout:
             return "\n\n"
         if _CONTENTS_ENTRY.search(line.text[-20:]):
             return "\n"
-        starts_item = _BULLET.match(following.text) or (
-            _SENTENCE_END.search(line.text) and _NUMBER_OR_SPEAKER.match(following.text)
-        )
-        if starts_item or not self._is_full(at):
+        if _starts_item(line, following):
+            return "\n" if step or self._follows_close_item(at) else "\n\n"
+        if not self._is_full(at):
             return "\n" if step else "\n\n"
         is_indented = step and following.left > line.left + line.height / 2
         return "\n\n" if is_indented and _SENTENCE_END.search(line.text) else ""
+
+    def _follows_close_item(self, at: int) -> bool:
+        """A page's end hides the space before an item, so that before the last item stands in."""
+        for earlier in reversed(range(max(0, at - _NEIGHBOURS), at)):
+            pair = self._lines[earlier : earlier + 2]
+            step = _step(*pair)
+            if not 0 < step <= self._widest_step:
+                return False
+            if _starts_item(*pair):
+                return True
+        return False
 
     def _is_full(self, at: int) -> bool:
         line, following = self._lines[at : at + 2]
@@ -92,6 +102,12 @@ def _step(line: Line, following: Line) -> float:
     drop = line.bottom - following.bottom if line.page == following.page else 0
     step = drop / max(line.height, following.height, 1)
     return step if step > 0.5 else 0
+
+
+def _starts_item(line: Line, following: Line) -> bool:
+    """Whether `following` begins an entry of a list, or a speaker's turn."""
+    is_labelled = _SENTENCE_END.search(line.text) and _NUMBER_OR_SPEAKER.match(following.text)
+    return bool(is_labelled or _BULLET.match(following.text))
 
 
 def _same_size(line: Line, following: Line) -> bool:

@@ -77,6 +77,19 @@ def test_what_chromium_prints(samples, report, print_pdf, read, style, options):
     assert document.text == report
 
 
+@pytest.mark.parametrize(("tag", "between"), [("div", "\n"), ("p", "\n\n")])
+@pytest.mark.parametrize("item", ["{}. Order a boat.", "Speaker {}: We need a boat."])
+def test_items_keep_their_spacing_over_a_page_s_end(print_pdf, read, tag, between, item):
+    items = [item.format(number) for number in range(1, 6)]
+    marked = [f"<{tag}>{text}</{tag}>" for text in items]
+    marked.insert(3, '<div style="break-after: page"></div>')
+    opening = " ".join(["the ferry crosses to the island"] * 12) + "."
+    path = print_pdf(f"<p>{opening}</p>{''.join(marked)}", margin=MARGINS)
+    assert len(pypdfium2.PdfDocument(path)) == 2
+    (document,) = read(path)
+    assert document.text == f"{opening}\n\n{between.join(items)}"
+
+
 def test_columns_are_read_one_after_the_other(samples, report, print_pdf, read):
     markup = (samples / "report.html").read_text(encoding="utf-8")
     path = print_pdf(markup + "<style>html {columns: 2; font-size: 10pt}</style>", margin=MARGINS)
