@@ -69,7 +69,7 @@ def cases(gguf: Path | None) -> Iterator[Case]:
     for precision in ("fp32", "int8"):
         case = partial(Case, precision=precision)
         yield case("bart", DEFAULT_MODEL, articles=32, peers=[ctranslate((4, 8, 16))])
-        yield case("flan", FLAN, articles=16, peers=[ctranslate((4, 8))], changes=flan)
+        yield case("flan", FLAN, articles=16, peers=[ctranslate((1, 2, 4, 8))], changes=flan)
         alone = partial(case, articles=2, peers=[ctranslate((1,))], batch_size=1)
         yield alone("alone-bart", DEFAULT_MODEL, changes={"beam": 1})
         yield alone("alone-smol", SMOL, changes=smol)
