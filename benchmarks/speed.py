@@ -73,9 +73,9 @@ def cases(gguf: Path | None) -> Iterator[Case]:
         alone = partial(case, articles=2, peers=[ctranslate((1,))], batch_size=1)
         yield alone("alone-bart", DEFAULT_MODEL, changes={"beam": 1})
         yield alone("alone-smol", SMOL, changes=smol)
-    peers = [ctranslate((1, 4))]
+    peers = [ctranslate((1, 4, 8))]
     if gguf:
-        peers.append(Engine("llama.cpp", partial(engines.llama_cpp, gguf=gguf), (4, 16)))
+        peers.append(Engine("llama.cpp", partial(engines.llama_cpp, gguf=gguf), (1, 4, 8)))
     yield Case("smol", SMOL, "int8", 16, peers, smol)
     guided = [Engine("transformers' guidance", engines.hugging_face, (1,))]
     yield Case("cad-flan", FLAN, "fp32", 4, guided, {"preset": "cad", "beam": 1})
@@ -165,13 +165,14 @@ def main() -> None:
     args = parser.parse_args()
     if args.avx2:
         os.environ.update(AVX2_ONLY)
-    table = []
+    # A peer's best batch may differ under AVX2.
+    folder, table = args.folder / ("avx2" if args.avx2 else "native"), []
     for case in cases(None if args.avx2 else args.gguf):
         label = f"{case.name}-{case.precision}"
         if re.search(args.only, label):
             texts = [d.text for d in itertools.islice(DocumentFile(args.input), case.articles)]
-            path = args.folder / f"{label}{'-avx2' * args.avx2}.json"
-            table += rows(case, stored(path, partial(race, case, texts, args.folder, args.repeats)))
+            measure = partial(race, case, texts, folder, args.repeats)
+            table += rows(case, stored(folder / f"{label}.json", measure))
     print(f"{processor()}, {engines.THREADS} cores{', held to AVX2' * args.avx2}\n")
     print(tabulate(table, "keys", "github"))
 
