@@ -28,6 +28,7 @@ from cpmi_fairseq.files.documents import DocumentFile
 
 FLAN, SMOL = "google/flan-t5-base", "HuggingFaceTB/SmolLM2-360M-Instruct"
 OURS = "ours"
+PAST_THE_BEST = 1.05
 WARM_UP = ["The council met on Monday."]
 # Each library that either side computes with has a switch of its own.
 AVX2_ONLY = {
@@ -45,7 +46,7 @@ AVX2_ONLY = {
 class Engine:
     name: str
     load: Callable[[engines.Work], engines.Decode]
-    # The fastest is used, by a trial on as many articles as the largest holds.
+    # In rising order. The fastest is used, by a trial on as many articles as the largest holds.
     batch_sizes: tuple[int | None, ...] = (None,)
 
 
@@ -68,7 +69,7 @@ def cases(gguf: Path | None) -> Iterator[Case]:
     flan, smol = {"beam": 5, "tau": 2.67}, {"tau": 2.76}
     for precision in ("fp32", "int8"):
         case = partial(Case, precision=precision)
-        yield case("bart", DEFAULT_MODEL, articles=32, peers=[ctranslate((4, 8, 16))])
+        yield case("bart", DEFAULT_MODEL, articles=32, peers=[ctranslate((2, 4, 8, 16))])
         yield case("flan", FLAN, articles=16, peers=[ctranslate((1, 2, 4, 8))], changes=flan)
         alone = partial(case, articles=2, peers=[ctranslate((1,))], batch_size=1)
         yield alone("alone-bart", DEFAULT_MODEL, changes={"beam": 1})
@@ -111,6 +112,16 @@ def stored(path: Path, measure: Callable[[], Any]) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def sweep(seconds_with: Callable[[Any], float], sizes: Sequence[Any]) -> list[tuple[float, Any]]:
+    """The seconds with each batch size, up to the first that is clearly past the best."""
+    trials = []
+    for size in sizes:
+        trials.append((seconds_with(size), size))
+        if trials[-1][0] > PAST_THE_BEST * min(trials)[0]:
+            break
+    return trials
+
+
 def race(case: Case, articles: list[str], folder: Path, repeats: int) -> dict[str, Any]:
     """For each engine: its batch size, and the seconds and tokens of each turn."""
     work = engines.Work(case.model, case.precision, in_fresh_process(own_settings, case))
@@ -124,9 +135,10 @@ def race(case: Case, articles: list[str], folder: Path, repeats: int) -> dict[st
         def best_size(engine: Engine) -> int | None:
             if len(engine.batch_sizes) == 1:
                 return engine.batch_sizes[0]
-            sweep = partial(run, engine.name, articles[: max(n or 0 for n in engine.batch_sizes)])
+            some = articles[: engine.batch_sizes[-1]]
+            trials = partial(sweep, lambda n: run(engine.name, some, n)[0], engine.batch_sizes)
             path = folder / f"sweep-{case.name}-{case.precision}-{engine.name}.json"
-            return min(stored(path, lambda: [(sweep(n)[0], n) for n in engine.batch_sizes]))[1]
+            return min(stored(path, trials))[1]
 
         for loading in [workers[each.name].submit(load, each, work) for each in runners]:
             loading.result()
