@@ -27,6 +27,11 @@ def has_compiled_kernels() -> bool:
     return processor.IS_SUPPORTED and launching.parallel_region() is not None
 
 
+def has_matrix_unit() -> bool:
+    """oneDNN multiplies bytes on Intel's AMX, and the compiled kernels do not."""
+    return torch.cpu._is_amx_tile_supported() and cpu_has("bf16")
+
+
 def fastest_linear(
     weight: Tensor,
     bias: Tensor | None,
@@ -35,9 +40,7 @@ def fastest_linear(
     outliers: Tensor | None = None,
 ) -> Linear:
     """As `make_linear`. In int8, outlier channels that are not listed are spread over others."""
-    # oneDNN multiplies bytes on Intel's matrix unit, and the compiled kernels do not.
-    has_matrix_unit = torch.cpu._is_amx_tile_supported() and cpu_has("bf16")
-    is_ours = precision == "fp32" or (precision == "int8" and not has_matrix_unit)
+    is_ours = precision == "fp32" or (precision == "int8" and not has_matrix_unit())
     if is_ours and weight.is_cpu and has_compiled_kernels():
         from cpmi_fairseq.engine.compiled.products import FloatLinear, Int8Linear
 

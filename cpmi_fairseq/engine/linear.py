@@ -106,9 +106,9 @@ def make_rotated_linear(
     if precision != "int8" or not weight.is_cpu:
         return make_linear(weight, bias, precision, activation)
     size = math.gcd(weight.size(1), _ROTATED_CHANNELS)
-    turn = torch.ones(1, 1)
+    turn = torch.ones(1, 1, dtype=torch.float32)
     while len(turn) < size:
-        turn = torch.kron(turn, torch.tensor([[1.0, 1.0], [1.0, -1.0]]) * 0.5**0.5)
+        turn = torch.kron(turn, turn.new_tensor([[1, 1], [1, -1]]) * 0.5**0.5)
 
     def turned(x: Tensor) -> Tensor:
         return (x.reshape(-1, size) @ turn).view(x.shape)
@@ -138,7 +138,7 @@ def _largest_safe_weight() -> int:
     product = _integer_product(
         torch.full((size, size), _UINT8_ZERO + _INT8_MAX, dtype=torch.uint8),
         torch.ops.onednn.qlinear_prepack(weight, None),
-        torch.ones(size),
+        torch.ones(size, dtype=torch.float32),
         torch.zeros(size, dtype=torch.long),
     )
     return _INT8_MAX if bool((product == size * _INT8_MAX**2).all()) else _INT8_MAX // 2
@@ -168,7 +168,7 @@ class _Int8Linear:
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         self._bias = bias
         # The half makes the cast's truncation round to nearest.
-        self._offset = torch.tensor(_UINT8_ZERO + 0.5)
+        self._offset = torch.tensor(_UINT8_ZERO + 0.5, dtype=torch.float32)
 
     def __call__(self, x: Tensor) -> Tensor:
         scales = _row_scales(x, _INT8_MAX)

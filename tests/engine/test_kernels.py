@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+from unittest import mock
 
 import pytest
 import torch
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.nn import functional
 
+from cpmi_fairseq.engine import kernels
 from cpmi_fairseq.engine.attention import Shape, TorchAttention
 from cpmi_fairseq.engine.kernels import fastest_attention, fastest_linear, has_compiled_kernels
 from tests.conftest import ROOT
@@ -26,6 +28,7 @@ ACTIVATIONS = {
     "silu": functional.silu,
 }
 SIZES = st.tuples(st.integers(0, 200), st.integers(1, 150), st.integers(1, 600))
+EITHER_INT8 = pytest.mark.parametrize("has_amx", [False, True], ids=["compiled", "onednn"])
 STORED = st.sampled_from([torch.float32, torch.float16, torch.bfloat16])
 
 
@@ -35,6 +38,12 @@ def several_threads():
     torch.set_num_threads(2)
     yield
     torch.set_num_threads(before)
+
+
+def linear_on(has_amx, *arguments):
+    """With AMX, int8 runs on oneDNN. Both choices are tested on every processor."""
+    with mock.patch.object(kernels, "has_matrix_unit", return_value=has_amx):
+        return fastest_linear(*arguments)
 
 
 def random_layer(rows, inputs, outputs):
@@ -62,27 +71,31 @@ def test_one_weight_that_needs_32_bits_keeps_them():
     assert torch.equal(fastest_linear(weight, None, "fp32")(torch.eye(20)), weight.T)
 
 
+@EITHER_INT8
 @settings(max_examples=30)
 @given(SIZES, st.sampled_from(list(ACTIVATIONS)), st.booleans())
-def test_int8_products_are_close_even_with_a_listed_outlier(sizes, activation, has_outlier):
+def test_int8_products_are_close_even_with_a_listed_outlier(
+    has_amx, sizes, activation, has_outlier
+):
     x, weight, bias = random_layer(*sizes)
     x[:, -1] *= 1000 if has_outlier else 1
     outliers = torch.tensor([sizes[1] - 1]) if has_outlier else None
     expected = ACTIVATIONS[activation](x @ weight.T + bias)
-    got = fastest_linear(weight, bias, "int8", activation, outliers)(x)
+    got = linear_on(has_amx, weight, bias, "int8", activation, outliers)(x)
     torch.testing.assert_close(got, expected, atol=0.15, rtol=1e-5)
 
 
-def test_int8_sums_of_the_largest_bytes_do_not_overflow():
+@EITHER_INT8
+def test_int8_sums_of_the_largest_bytes_do_not_overflow(has_amx):
     # The Hadamard matrix turns each of these into a block of equal values.
     x = torch.zeros(8, 4096).index_fill_(1, torch.arange(0, 4096, 64), 1)
-    assert fastest_linear(x, None, "int8")(x).flatten().tolist() == pytest.approx([64] * 64)
+    assert linear_on(has_amx, x, None, "int8")(x).flatten().tolist() == pytest.approx([64] * 64)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
 def test_a_row_does_not_depend_on_its_batch(precision):
     x, weight, bias = random_layer(190, 70, 130)
-    linear = fastest_linear(weight, bias, precision, "gelu")
+    linear = linear_on(False, weight, bias, precision, "gelu")
     assert torch.equal(linear(x), torch.cat([linear(row[None]) for row in x]))
     with pytest.raises(ValueError, match="70"):
         linear(x[:, :69])
@@ -159,12 +172,13 @@ def test_the_same_with_fewer_instructions(name, features):
     assert " passed" in done.stdout and "skipped" not in done.stdout
 
 
-def test_a_callers_default_type_changes_nothing():
+@EITHER_INT8
+def test_a_callers_default_type_changes_nothing(has_amx):
     x, weight, bias = random_layer(3, 20, 30)
-    expected = fastest_linear(weight, bias, "int8")(x)
+    expected = linear_on(has_amx, weight, bias, "int8")(x)
     torch.set_default_dtype(torch.float64)
     try:
-        assert torch.equal(fastest_linear(weight, bias, "int8")(x), expected)
+        assert torch.equal(linear_on(has_amx, weight, bias, "int8")(x), expected)
     finally:
         torch.set_default_dtype(torch.float32)
 
