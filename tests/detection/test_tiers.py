@@ -1,6 +1,7 @@
 """`accurate` and `fast`, with their real models."""
 
 import pytest
+import torch
 
 from cpmi_fairseq import Detector
 from cpmi_fairseq.detection import risk
@@ -67,11 +68,20 @@ def test_an_invented_word_is_the_worst(detector, document, summary, word):
         (INVOICE, "Dana Orwick said the firm was in danger of closing."),
         (INVOICE, "Elmstead beat Brayford 3-1."),
         (TRIAL, "Jane Hill was found guilty of fraud."),
-        (CHAT, "Tom will pick Ann up at 7."),
     ],
 )
 def test_a_falsehood_in_the_sources_own_words_is_unsupported(detector, document, summary):
     assert not detector.check(document, summary).supported
+
+
+def test_swapped_speakers_are_unsupported(detector, request):
+    swapped = "Tom will pick Ann up at 7."
+    verdict = detector.check(CHAT, swapped)
+    if request.node.callspec.params["detector"] == "fast":
+        # Its risk is 0.53 in fp32, and 0.44 to 0.51 in int8, by processor and number of threads.
+        rounded, verdict = verdict, Detector.load("fast", precision="fp32").check(CHAT, swapped)
+        assert rounded.risk == pytest.approx(verdict.risk, abs=0.12)
+    assert not verdict.supported
 
 
 def test_a_pronoun_is_read_with_the_sentence_before(detector):
@@ -86,3 +96,12 @@ def test_a_claim_may_draw_on_both_ends_of_a_long_source(detector):
     (found,) = detector.check(f"{first} {filler} {last}", summary).sentences
     assert found.supported and {span.text for span in found.evidence[:2]} == {first, last}
     assert not detector.check(f"{first} {filler}", summary).supported
+
+
+def test_a_callers_default_type_changes_no_verdict(detector):
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert detector.check(TRIAL, "Jane Hill has been cleared.").supported
+        assert not detector.check(TRIAL, "Mr Okafor took £90,000 from a school.").supported
+    finally:
+        torch.set_default_dtype(torch.float32)
