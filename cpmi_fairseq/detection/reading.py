@@ -86,5 +86,7 @@ class Reader:
 
     def _pooling(self, groups: list[list[int]]) -> torch.Tensor:
         """[groups, tokens]: takes the mean of each group's tokens."""
-        rows = (torch.full((1, len(group)), 1 / len(group)).float() for group in groups)
+        rows = (
+            torch.full((1, len(group)), 1 / len(group), dtype=torch.float32) for group in groups
+        )
         return torch.block_diag(*rows).to(self._device)

@@ -1,11 +1,11 @@
 """`accurate` and `fast`, with their real models."""
 
 import pytest
-import torch
 
 from cpmi_fairseq import Detector
 from cpmi_fairseq.detection import risk
 from cpmi_fairseq.detection.probe import TIERS, Probe
+from tests.default_dtype import float64_by_default
 
 INVOICE = (
     "Norvik Tools sent the invoice on 2024-05-09. The total was $3,400.00 for twelve drills. "
@@ -23,9 +23,14 @@ TRIAL = (
 
 
 @pytest.fixture(scope="module", params=TIERS)
-def detector(request, hub_model):
-    hub_model(Probe.read(TIERS[request.param]).model)
-    return Detector.load(request.param)
+def tier(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def detector(tier, hub_model):
+    hub_model(Probe.read(TIERS[tier]).model)
+    return Detector.load(tier)
 
 
 def test_the_entailment_risk_names_the_model_of_accurate():
@@ -74,10 +79,10 @@ def test_a_falsehood_in_the_sources_own_words_is_unsupported(detector, document,
     assert not detector.check(document, summary).supported
 
 
-def test_swapped_speakers_are_unsupported(detector, request):
+def test_swapped_speakers_are_unsupported(detector, tier):
     swapped = "Tom will pick Ann up at 7."
     verdict = detector.check(CHAT, swapped)
-    if request.node.callspec.params["detector"] == "fast":
+    if tier == "fast":
         # Its risk is 0.53 in fp32, and 0.44 to 0.51 in int8, by processor and number of threads.
         rounded, verdict = verdict, Detector.load("fast", precision="fp32").check(CHAT, swapped)
         assert rounded.risk == pytest.approx(verdict.risk, abs=0.12)
@@ -99,9 +104,6 @@ def test_a_claim_may_draw_on_both_ends_of_a_long_source(detector):
 
 
 def test_a_callers_default_type_changes_no_verdict(detector):
-    torch.set_default_dtype(torch.float64)
-    try:
+    with float64_by_default():
         assert detector.check(TRIAL, "Jane Hill has been cleared.").supported
         assert not detector.check(TRIAL, "Mr Okafor took £90,000 from a school.").supported
-    finally:
-        torch.set_default_dtype(torch.float32)

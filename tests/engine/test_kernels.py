@@ -15,6 +15,7 @@ from cpmi_fairseq.engine import kernels
 from cpmi_fairseq.engine.attention import Shape, TorchAttention
 from cpmi_fairseq.engine.kernels import fastest_attention, fastest_linear, has_compiled_kernels
 from tests.conftest import ROOT
+from tests.default_dtype import float64_by_default
 from tests.fairseq_tools import run_installed
 
 pytestmark = pytest.mark.skipif(not has_compiled_kernels(), reason="the kernels need AVX2")
@@ -95,10 +96,11 @@ def test_int8_sums_of_the_largest_bytes_do_not_overflow(has_amx):
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
 def test_a_row_does_not_depend_on_its_batch(precision):
     x, weight, bias = random_layer(190, 70, 130)
-    linear = linear_on(False, weight, bias, precision, "gelu")
-    assert torch.equal(linear(x), torch.cat([linear(row[None]) for row in x]))
+    compiled = linear_on(False, weight, bias, precision, "gelu")
+    for linear in (compiled, fastest_linear(weight, bias, precision, "gelu")):  # Differ on AMX.
+        assert torch.equal(linear(x), torch.cat([linear(row[None]) for row in x]))
     with pytest.raises(ValueError, match="70"):
-        linear(x[:, :69])
+        compiled(x[:, :69])
 
 
 @st.composite
@@ -176,11 +178,8 @@ def test_the_same_with_fewer_instructions(name, features):
 def test_a_callers_default_type_changes_nothing(has_amx):
     x, weight, bias = random_layer(3, 20, 30)
     expected = linear_on(has_amx, weight, bias, "int8")(x)
-    torch.set_default_dtype(torch.float64)
-    try:
+    with float64_by_default():
         assert torch.equal(linear_on(has_amx, weight, bias, "int8")(x), expected)
-    finally:
-        torch.set_default_dtype(torch.float32)
 
 
 def test_a_kernel_compiles_where_nothing_can_be_cached(monkeypatch):
