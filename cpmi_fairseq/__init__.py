@@ -5,7 +5,6 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from cpmi_fairseq import compat
-from cpmi_fairseq.compat import moved_modules
 from cpmi_fairseq.core.version import VERSION
 
 if TYPE_CHECKING:
@@ -49,6 +48,5 @@ def __getattr__(name: str) -> Any:
 
 
 compat.install()
-moved_modules.install()
 if sys.modules.get("fairseq"):
     importlib.import_module(f"{__name__}.tasks")

@@ -14,9 +14,16 @@ from unittest import mock
 import torch
 from fairseq import models
 from fairseq.data import Dictionary
+from torch.nn.utils.rnn import pad_sequence
 
 ROOT = Path(__file__).parent.parent
 PLUGIN = ("--user-dir", ROOT / "cpmi_fairseq", "--task", "cpmi")
+
+
+def best_for(generator, sources):
+    """The best hypothesis for each source, through the entry point that fairseq calls."""
+    sample = {"net_input": {"src_tokens": pad_sequence(list(sources), True, generator.pad)}}
+    return [ranked[0] for ranked in generator.generate(None, sample)]
 
 
 def run_here(command, *args):

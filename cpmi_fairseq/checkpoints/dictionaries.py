@@ -5,8 +5,6 @@ from pathlib import Path
 
 from fairseq.data import Dictionary
 
-from cpmi_fairseq.checkpoints.symbols import MARKERS as MARKERS
-from cpmi_fairseq.checkpoints.symbols import is_filler as is_filler
 from cpmi_fairseq.core.errors import CpmiError, first_line
 
 

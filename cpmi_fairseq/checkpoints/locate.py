@@ -16,10 +16,10 @@ from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.core.errors import CpmiError, NotConvertibleError
 from cpmi_fairseq.core.files import staged
-from cpmi_fairseq.corpus.tokenizer import TOKENIZER_FILES
+from cpmi_fairseq.corpus.tokenizer_files import TOKENIZER_FILES
 
 if TYPE_CHECKING:
-    from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
+    from cpmi_fairseq.checkpoints.convert.bpe_dictionary import BpeDictionary
 
 _CHECKPOINT_NAMES = (MODEL_FILE, "checkpoint_best.pt", "checkpoint_last.pt")
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(?<!\.pt)")
@@ -68,7 +68,7 @@ def locate_lm(name: str, summarizer: Checkpoint, dictionary: Dictionary) -> Chec
     return find_checkpoint(name) or Checkpoint(cached_folder(name, variant, write) / MODEL_FILE)
 
 
-def vocabulary_of(name: str) -> "Vocabulary":
+def vocabulary_of(name: str) -> "BpeDictionary":
     from cpmi_fairseq.checkpoints.convert import bart
 
     checkpoint = find_checkpoint(name)
@@ -103,8 +103,8 @@ def locate_tokenizer(checkpoint: Checkpoint, dictionary: Dictionary) -> tuple[st
     raise CpmiError(f"{checkpoint.path}: no tokenizer found; put its {choices} beside it")
 
 
-def _vocabulary(summarizer: Checkpoint, dictionary: Dictionary) -> "Vocabulary":
-    from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
+def _vocabulary(summarizer: Checkpoint, dictionary: Dictionary) -> "BpeDictionary":
+    from cpmi_fairseq.checkpoints.convert.bpe_dictionary import BpeDictionary
 
     kind, folder = locate_tokenizer(summarizer, dictionary)
     if kind != "gpt2":
@@ -112,13 +112,13 @@ def _vocabulary(summarizer: Checkpoint, dictionary: Dictionary) -> "Vocabulary":
             f"{summarizer.path}: does not use GPT-2's BPE, so it needs a language model trained "
             "on its own dictionary; name one with --lm, or use --lm self"
         )
-    return Vocabulary.read(dictionary.symbols, folder)
+    return BpeDictionary.read(dictionary.symbols, folder)
 
 
 def _write_gpt2_bpe(folder: Path) -> None:
     from cpmi_fairseq.checkpoints import hub
-    from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
+    from cpmi_fairseq.checkpoints.convert.bpe_dictionary import BpeDictionary
 
     with staged(folder) as scratch:
         scratch.mkdir()
-        Vocabulary(list(MARKERS), *hub.load_bpe(_GPT2_BPE_SOURCE)).write(scratch)
+        BpeDictionary(list(MARKERS), *hub.load_bpe(_GPT2_BPE_SOURCE)).write(scratch)

@@ -15,7 +15,7 @@ _PROBES = ("a", "1")
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelInput:
     """`tokens` are what the model reads. `length` counts the whole document's, and no others."""
 
     tokens: list[int]
@@ -60,7 +60,7 @@ class SourceFormat:
         """What a model writes before a summary's first word."""
         return " " if self.is_completed and not self.prompt[-1].isspace() else ""
 
-    def wrap(self, text: str) -> Source:
+    def wrap(self, text: str) -> ModelInput:
         # Tokenized whole, as the model's users do it, since tokens can span the document's ends.
         whole = self.tokenize(self.prompt, text)
         head, tail = self._wrapping
@@ -72,7 +72,7 @@ class SourceFormat:
         if truncated:
             tokens = [*tokens[: self.limit - len(tail)], *tail]
         warnings = legibility_warnings(text, document, self.vocabulary)
-        return Source(tokens, text, len(document), truncated, warnings)
+        return ModelInput(tokens, text, len(document), truncated, warnings)
 
     def around(self, tokens: Sequence[int]) -> list[int]:
         """The input for a document of these few tokens, or of none."""

@@ -53,7 +53,3 @@ class DictionaryVocabulary(Vocabulary):
             b" " if symbol in MARKERS or is_filler(symbol) else surface
             for symbol, surface in zip(symbols, spelt, strict=True)
         ]
-
-
-# Its released name.
-Spelling = DictionaryVocabulary

@@ -8,14 +8,12 @@ from typing import Any
 
 from cpmi_fairseq.cli.model_options import add_model_options, checked_settings, load_summarizer
 from cpmi_fairseq.cli.part_progress import PartProgress
-from cpmi_fairseq.cli.runner import Job, Numbered, add_job_options, run_job
+from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document, Record
 from cpmi_fairseq.files.record_kinds import RESULTS
 from cpmi_fairseq.files.summaries import REVIEW_MARK
 from cpmi_fairseq.verifying.display import marked
-
-__all__ = ["Numbered", "RecordsRun", "add_run_options", "one_line"]
 
 # What the closing line counts, where there are any.
 _COUNTED: dict[str, Callable[[Record], object]] = {

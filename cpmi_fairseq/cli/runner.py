@@ -21,8 +21,6 @@ from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.journal import append
 from cpmi_fairseq.files.record_kinds import R
 
-__all__ = ["Job", "add_job_options", "run_job"]
-
 Numbered = Iterable[tuple[int, Document]]
 
 _PAIRS = "a table (.jsonl, .csv, ...) with a document and a summary a row, a result file"

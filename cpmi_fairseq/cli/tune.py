@@ -21,7 +21,7 @@ from cpmi_fairseq.corpus.labels import LabelledText, read_word_labels
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.metrics.statistics import DEFAULT_SEED
-from cpmi_fairseq.tuning.objectives import MostFaithful, Objective, Paper
+from cpmi_fairseq.tuning.goals import Goal, MostFaithful, Paper
 from cpmi_fairseq.tuning.space import DEFAULT_TRIALS, Choice, Space, parse_dimension
 from cpmi_fairseq.tuning.trial import Trial
 
@@ -127,7 +127,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"wrote {args.output / SETTINGS_FILE}; pass it to --preset", file=sys.stderr)
 
 
-def _objective(args: argparse.Namespace) -> Objective:
+def _objective(args: argparse.Namespace) -> Goal:
     if args.objective and (args.objective == "paper") != bool(args.labels):
         raise CpmiError("--objective paper needs --labels, and no other objective reads them")
     if args.labels:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def release_pages(path: Path) -> None:
-    """Of a mapped file. They are read again if needed, so they must not have been written."""
+    """Frees the memory pages of a mapped file. Call it only on tensors that were never changed."""
     if sys.platform != "linux":
         return
     name = b" " + bytes(path.resolve())

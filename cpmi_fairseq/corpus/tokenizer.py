@@ -4,10 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from cpmi_fairseq.corpus.tokenizer_files import TOKENIZER_FILES
-
-__all__ = ["TOKENIZER_FILES", "Tokenizer", "load_tokenizer"]
-
 
 class Tokenizer(Protocol):
     """Text to the symbols of a fairseq dictionary, and back."""

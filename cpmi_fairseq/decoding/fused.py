@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from cpmi_fairseq.decoding.limits import Limits
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.samples import TRACE_FIELDS as TRACE_FIELDS
+from cpmi_fairseq.decoding.samples import TRACE_FIELDS
 from cpmi_fairseq.engine.drafting import start_drafting
 from cpmi_fairseq.rule.objective import Objective, Step
 

@@ -10,7 +10,7 @@ from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from cpmi_fairseq.checkpoints.source_format import Source
+from cpmi_fairseq.checkpoints.source_format import ModelInput
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.memory import release_freed_heap
 from cpmi_fairseq.core.settings import Settings
@@ -84,7 +84,7 @@ class CpmiGenerator(SequenceGenerator):
         self._review = review
         self._retry = retry
 
-    def request(self, source: Source, padded_length: int = 0) -> Request:
+    def request(self, source: ModelInput, padded_length: int = 0) -> Request:
         """What to write for a source. fairseq's `max_len_a` counts a batch's `padded_length`."""
         min_len, slope, max_len = self._lengths
         max_len = padded_length if self.match_source_len else int(slope * padded_length + max_len)
@@ -119,12 +119,6 @@ class CpmiGenerator(SequenceGenerator):
             for tokens, text in zip(unpadded(padded, self.pad), texts, strict=True)
         ]
         return self._write(requests, sample, self._after_forced(prefix_tokens), **kwargs)
-
-    def best_for(self, sources: Sequence[Tensor], texts: Sequence[str] = ()) -> list[Hypothesis]:
-        """`texts` are the whole documents, of which `sources` may be only the beginnings."""
-        padded = pad_sequence(list(sources), True, self.pad)
-        sample = {"net_input": {"src_tokens": padded.to(self.models.device)}, "documents": texts}
-        return [hypotheses[0] for hypotheses in self.generate(None, sample)]
 
     def finalize_hypos(
         self,

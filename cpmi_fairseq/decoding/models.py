@@ -1,7 +1,6 @@
 """The models behind one generator or scorer, with the summarizer's conventions."""
 
 import dataclasses
-import importlib
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor
 
 from cpmi_fairseq.checkpoints.card import ModelCard
-from cpmi_fairseq.checkpoints.source_format import Source, SourceFormat, filled
+from cpmi_fairseq.checkpoints.source_format import ModelInput, SourceFormat, filled
 from cpmi_fairseq.checkpoints.spelling import DictionaryVocabulary
 from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
 from cpmi_fairseq.core.settings import SELF, Settings
@@ -95,7 +94,7 @@ class Models:
         """Whether each source of a batch takes the memory of the longest. A plain stepper's do."""
         return any(getattr(each, "pads_sources", True) for each in self.summarizers)
 
-    def room_after(self, source: Source) -> int:
+    def room_after(self, source: ModelInput) -> int:
         """The most tokens that a summary of `source` can have."""
         if not self.is_causal:
             return self.max_summary_tokens
@@ -179,10 +178,3 @@ class SearchDictionary:
 @lru_cache(maxsize=2)
 def _token_words(vocabulary: Vocabulary) -> TokenWords:
     return TokenWords(vocabulary.surfaces)
-
-
-def __getattr__(name: str) -> Any:
-    # Released from here. It needs fairseq, which this module must not import.
-    if name == "load_prior":
-        return importlib.import_module("cpmi_fairseq.decoding.loading").load_prior
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cpmi_fairseq.checkpoints.source_format import Source
+from cpmi_fairseq.checkpoints.source_format import ModelInput
 
 # A model's own minimum is cut to this share of a short source.
 _SHORTEST_SHARE = 3
@@ -16,7 +16,7 @@ class Request:
     The lengths count the prefix. With `is_short`, the maximum is the source's own length.
     """
 
-    source: Source
+    source: ModelInput
     min_len: int
     max_len: int
     is_short: bool = False
@@ -26,7 +26,7 @@ class Request:
     sentence_from: int | None = None
 
 
-def flexible_request(source: Source, min_len: int, max_len: int, own_max_len: int) -> Request:
+def flexible_request(source: ModelInput, min_len: int, max_len: int, own_max_len: int) -> Request:
     """A request whose minimum is the model's own, and so must never force words out of it.
 
     The minimum shrinks with a lowered maximum and with a short source. A model that was trained

@@ -77,7 +77,3 @@ def to_record(
         )
         fields = {"summary": " ".join(words), **fields}
     return record_of(hypothesis, DictionaryVocabulary(dictionary, tokenizer), **fields)
-
-
-# Its released name.
-some = rows_of

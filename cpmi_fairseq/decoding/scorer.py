@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from cpmi_fairseq.checkpoints.legibility import legibility_warnings
-from cpmi_fairseq.checkpoints.source_format import Source
+from cpmi_fairseq.checkpoints.source_format import ModelInput
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, unpadded
@@ -30,18 +30,14 @@ class Distributions:
     penalty: Tensor | None
 
 
-# Its released name.
-Passes = Distributions
-
-
-def source_of(models: Models, tokens: Tensor, text: str | None = None) -> Source:
+def source_of(models: Models, tokens: Tensor, text: str | None = None) -> ModelInput:
     """A source that fairseq has tokenized, and that ends in </s>."""
     text = models.text_of(tokens) if text is None else text
     fitted, truncated = models.fit_source(tokens)
     markers = (models.dictionary.bos(), models.dictionary.eos())
     document = [token for token in tokens.tolist() if token not in markers]
     warnings = legibility_warnings(text, document, models.source_format.vocabulary)
-    return Source(fitted.tolist(), text, len(document), truncated, warnings)
+    return ModelInput(fitted.tolist(), text, len(document), truncated, warnings)
 
 
 class CpmiScorer:
@@ -64,17 +60,13 @@ class CpmiScorer:
         targets = unpadded(sample["target"], self.pad)
         return [[self.score(*pair)] for pair in zip(sources, targets, strict=True)]
 
-    def passes(self, source: Tensor, target: Tensor, document: str = "") -> Distributions:
-        """`distributions` for fairseq's tokens, which end in </s>."""
-        return self.distributions(source_of(self.models, source, document), target.tolist())
-
     def score(self, source: Tensor, target: Tensor, document: str | None = None) -> Hypothesis:
         """`hypothesis` for fairseq's tokens, which end in </s>."""
         return self.hypothesis(source_of(self.models, source, document), target.tolist())
 
     @torch.no_grad()
     @without_cudnn_attention()
-    def distributions(self, source: Source, target: Sequence[int]) -> Distributions:
+    def distributions(self, source: ModelInput, target: Sequence[int]) -> Distributions:
         """`target` ends in a stop token. Forced tokens are supplied, and left out of the result."""
         models, forced = self.models, self.models.forced
         if list(target[: len(forced)]) == forced:
@@ -97,7 +89,7 @@ class CpmiScorer:
         )
 
     @torch.no_grad()
-    def hypothesis(self, source: Source, target: Sequence[int]) -> Hypothesis:
+    def hypothesis(self, source: ModelInput, target: Sequence[int]) -> Hypothesis:
         found = self.distributions(source, target)
         tokens = found.tokens
         prior = found.logits[0][:0] if found.prior is None else found.prior
@@ -125,7 +117,7 @@ class CpmiScorer:
             self._review(source.text, [hypothesis])
         return hypothesis
 
-    def as_generated(self, source: Source, tokens: Sequence[int]) -> Hypothesis:
+    def as_generated(self, source: ModelInput, tokens: Sequence[int]) -> Hypothesis:
         """The hypothesis that the search would hold if it had written `tokens` and stopped."""
         scored = self.hypothesis(source, [*tokens, self.eos])
         forced = scored["tokens"].new_tensor(self.models.forced)

@@ -31,7 +31,7 @@ class Claim:
     def text(self) -> str:
         return " ".join(self.words)
 
-    def parts(self) -> list["Claim"]:
+    def pieces(self) -> list["Claim"]:
         """Even pieces, each short enough for a model to read beside its evidence."""
         size = math.ceil(len(self.words) / math.ceil(len(self.words) / _MOST_WORDS))
         starts = range(0, len(self.words), size)

@@ -13,7 +13,7 @@ from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.text.copies import Copies
 from cpmi_fairseq.text.segments import segments
 from cpmi_fairseq.text.sentences import split_sentences
-from cpmi_fairseq.text.windows import claims, windows_beside
+from cpmi_fairseq.text.windows import claim_pieces, windows_beside
 
 DEFAULT_JUDGE = "facebook/bart-large-mnli"
 THRESHOLD = 0.5
@@ -107,7 +107,7 @@ class Judge:
         return lambda sentence: any(copies.find(sentence) for copies in indexes)
 
     def _claims(self, sentence: str) -> Iterator[str]:
-        return claims(sentence, self._count_tokens, self._max_tokens)
+        return claim_pieces(sentence, self._count_tokens, self._max_tokens)
 
     def _probabilities(self, document: str, claim: str) -> Iterator[float]:
         """One for each window, those that share the most words with the claim first."""

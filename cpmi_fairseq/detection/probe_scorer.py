@@ -19,8 +19,8 @@ class ProbeScorer:
             return Score([0.0] * len(claim.words), list(map(source.span_of, copied)))
         risks: list[float] = []
         relevance: dict[Span, float] = {}
-        for part in claim.parts():
-            seen = self._observe(source, part)
+        for piece in claim.pieces():
+            seen = self._observe(source, piece)
             risks += self._probe.word_risks(seen).tolist()
             found = logits(self._probe.passage, seen.passage_features)
             for index, value in zip(seen.premise, found, strict=True):

@@ -1,7 +1,6 @@
 """When a stored detection may be kept by a run that resumes."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from cpmi_fairseq.core.records import Document
@@ -32,11 +31,3 @@ def former_default(path: Path) -> str | None:
     journal = Journal(path, DETECTIONS)
     first = next(journal.records(), None) if journal.is_begun() else None
     return "xsum" if first and first.detector.startswith(_XSUM) else None
-
-
-def keep_finished(path: Path, documents: Iterable[Document], signature: str) -> int:
-    """How many records are there already. Drops a half-written one, and refuses foreign ones."""
-    journal = Journal(path, DETECTIONS)
-    next(journal.unfinished(documents, signature), None)
-    with journal.appending(alone=True):
-        return sum(1 for _ in journal.records())

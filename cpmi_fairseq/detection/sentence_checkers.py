@@ -11,7 +11,7 @@ from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.detector import Score
 from cpmi_fairseq.detection.judge import Judge
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.text.windows import claims, windows, windows_beside
+from cpmi_fairseq.text.windows import claim_pieces, windows, windows_beside
 
 # MiniCheck-Flan-T5 reads chunks of this many words, and its first output token is one of these.
 _MINICHECK_WORDS, _MINICHECK_TOKENS = 500, 2048
@@ -52,7 +52,7 @@ class YesNoScorer:
     def score(self, source: Source, claim: Claim) -> Score:
         support = min(
             max(map(self._support, self._inputs(source.text, part)))
-            for part in claims(claim.text, self._count, self._max_tokens)
+            for part in claim_pieces(claim.text, self._count, self._max_tokens)
         )
         return Score([1 - support] * len(claim.words))
 

@@ -10,7 +10,7 @@ import transformers
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection import classifiers
-from cpmi_fairseq.text.windows import claims, windows_beside
+from cpmi_fairseq.text.windows import claim_pieces, windows_beside
 
 _UNSUPPORTED_LABELS = ("hallucinated", "hallucination", "unsupported", "unfaithful", "incorrect")
 _SUPPORTED_LABELS = ("supported", "faithful", "correct", "o")
@@ -39,7 +39,7 @@ class TokenScorer:
         # Counted without spaces, so that it holds wherever the summary is cut.
         owners = np.repeat(np.arange(len(words)), [len(word) for word in words])
         found, start = np.zeros(len(words)), 0
-        for claim in claims(" ".join(words), count, limit):
+        for claim in claim_pieces(" ".join(words), count, limit):
             sources = windows_beside(document, count, limit, claim)
             best = np.min([self._score_words(source, claim) for source in sources], axis=0)
             for part, probability in zip(claim.split(), best, strict=True):

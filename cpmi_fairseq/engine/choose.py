@@ -7,7 +7,6 @@ from fairseq.modules import transformer_layer
 from torch import nn
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.engine.devices import pick_device as pick_device
 from cpmi_fairseq.engine.layers import Release, keep_layer
 from cpmi_fairseq.engine.linear import DTYPES, supports_activation
 from cpmi_fairseq.engine.plain import PlainStepper

@@ -10,7 +10,7 @@ from torch.nn import functional
 from cpmi_fairseq.engine.attention import Shape
 from cpmi_fairseq.engine.kernels import fastest_linear
 from cpmi_fairseq.engine.linear import DTYPES, Linear
-from cpmi_fairseq.engine.stepper import Attend as Attend
+from cpmi_fairseq.engine.stepper import Attend
 
 # Called with each layer once it is copied.
 Release = Callable[[Any], None]

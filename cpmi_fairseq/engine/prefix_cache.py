@@ -7,9 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 
-from cpmi_fairseq.engine.prefix_tree import BRANCH_SLOTS as BRANCH_SLOTS
-from cpmi_fairseq.engine.prefix_tree import Growth, PrefixTree, surviving_documents
-from cpmi_fairseq.engine.prefix_tree import Nodes as Nodes
+from cpmi_fairseq.engine.prefix_tree import (
+    Growth,
+    Nodes,
+    PrefixTree,
+    surviving_documents,
+)
 
 # From the offsets of keys after their queries to [heads, ...].
 PositionBias = Callable[[Tensor], Tensor]

@@ -15,7 +15,6 @@ from cpmi_fairseq.engine.layers import Release, Stack, amplified_channels, keep_
 from cpmi_fairseq.engine.linear import DTYPES, Linear
 from cpmi_fairseq.engine.prefix_tree import BRANCH_SLOTS, Nodes
 from cpmi_fairseq.engine.remembering import RemembersSources
-from cpmi_fairseq.engine.remembering import remembering_sources as remembering_sources
 from cpmi_fairseq.engine.tree_decoding import TreeDecoding
 
 # Enough rows for full matrix throughput, few enough for activations to stay in the CPU's cache.

@@ -12,11 +12,10 @@ from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document, check_text
-from cpmi_fairseq.files.columns import DOCUMENT_COLUMNS, SUMMARY_COLUMNS, Columns
+from cpmi_fairseq.files.columns import Columns
 from cpmi_fairseq.files.folders import files_in, name_as_text
 from cpmi_fairseq.files.layouts import (
     LAYOUT_OF_SUFFIX,
-    LAYOUTS,
     TABLE_LAYOUTS,
     WHOLE_FILE_LAYOUTS,
     layout_of,
@@ -27,8 +26,6 @@ from cpmi_fairseq.files.lines import read_lines
 from cpmi_fairseq.files.rows import read_rows
 from cpmi_fairseq.files.spreadsheet import CUT_MARK
 from cpmi_fairseq.files.whole_files import WholeFiles
-
-__all__ = ["DOCUMENT_COLUMNS", "LAYOUTS", "SUMMARY_COLUMNS", "DocumentFile", "open_documents"]
 
 
 @dataclass(frozen=True)

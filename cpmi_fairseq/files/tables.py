@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
-from cpmi_fairseq.files.columns import column_name, no_column
+from cpmi_fairseq.files.columns import no_column
 from cpmi_fairseq.files.header import (
     MAX_TITLE_ROWS,
     column_names,
@@ -20,8 +20,6 @@ from cpmi_fairseq.files.header import (
 )
 from cpmi_fairseq.files.layouts import layout_of
 from cpmi_fairseq.files.lines import read_lines
-
-__all__ = ["column_name", "read_table"]
 
 _QUOTED_CELL = re.compile(r' *"[^"]*(?:""[^"]*)*"')
 _MAX_HEADER_CHARACTERS = 100_000

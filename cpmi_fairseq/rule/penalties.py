@@ -15,10 +15,9 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
-from cpmi_fairseq.rule.token_words import SEPARATORS, joined, split_unfinished
-from cpmi_fairseq.rule.token_words import TokenWords as TokenWords
+from cpmi_fairseq.rule.token_words import SEPARATORS, TokenWords, joined, split_unfinished
 from cpmi_fairseq.text import names
-from cpmi_fairseq.text.names import WORD, is_name, word_key
+from cpmi_fairseq.text.names import BARE_WORD, is_name, word_key
 from cpmi_fairseq.text.words import FUNCTION_WORDS, stem
 
 # Enough to hold the word in progress and the punctuation before it, even a byte at a time.
@@ -92,7 +91,7 @@ class _Source:
     def _is_known(self, tail: str, addition: str) -> bool:
         text, _ = split_unfinished(joined([tail, addition]))
         text = unicodedata.normalize("NFC", text)
-        word = WORD.match(text)
+        word = BARE_WORD.match(text)
         if word is None or not is_name(word[0]):
             return True
         key = word_key(word[0])
@@ -172,7 +171,7 @@ class PenalizedBatch:
 
 def _unfinished_word(text: str) -> str:
     """The last word, if the next token may continue it. A number may go on after `.` or `,`."""
-    words = list(WORD.finditer(text))
+    words = list(BARE_WORD.finditer(text))
     if not words:
         return ""
     word, rest = words[-1][0], text[words[-1].end() :]

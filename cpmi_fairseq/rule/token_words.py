@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import torch
 from torch import Tensor
 
-from cpmi_fairseq.text.names import OPENERS, WORD, is_name, word_key
+from cpmi_fairseq.text.names import BARE_WORD, OPENERS, is_name, word_key
 from cpmi_fairseq.text.words import stem
 
 SEPARATORS = (".", ",")
@@ -41,7 +41,7 @@ class TokenWords:
         self.closed: dict[str, list[int]] = defaultdict(list)
         self.by_stem: dict[str, list[int]] = defaultdict(list)
         texts, raw = zip(*map(split_unfinished, surfaces), strict=True)
-        words = [match[0] if match else "" for match in map(WORD.search, texts)]
+        words = [match[0] if match else "" for match in map(BARE_WORD.search, texts)]
         for token, (text, word) in enumerate(zip(texts, words, strict=True)):
             if word:
                 key, rest = word_key(word), text.partition(word)[2]

@@ -9,7 +9,7 @@ from cpmi_fairseq.text.dates import Moment
 from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
 from cpmi_fairseq.text.words import FUNCTION_WORDS, NUMBER_WORDS, without_accents
 
-WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_][^\W_]*")
+BARE_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_][^\W_]*")
 
 # Words are compared by this many characters, so that one huge word costs no more than prose.
 _LONGEST_KEY = 64
@@ -59,7 +59,7 @@ def opens_line(text: str, start: int) -> bool:
 
 def source_keys(document: str) -> set[str]:
     """The keys of the names that it allows. Its `may` or `who` allows no `May` or `WHO`."""
-    words = set(WORD.findall(unicodedata.normalize("NFC", document)))
+    words = set(BARE_WORD.findall(unicodedata.normalize("NFC", document)))
     is_cased = document != document.lower()
     return {word_key(word) for word in words if not (is_cased and word in FUNCTION_WORDS)} - {""}
 
@@ -82,7 +82,7 @@ def word_key(word: str) -> str:
 
 
 def _names(summary: str) -> Iterator[re.Match[str]]:
-    for word in WORD.finditer(summary):
+    for word in BARE_WORD.finditer(summary):
         start = word.start()
         if not is_name(word[0]) or word[0] == "I":
             continue

@@ -72,7 +72,9 @@ def segments(text: str) -> list[Segment]:
         first = 0
         for sentence in split_sentences(block if is_cased else block.lower()):
             last = first + len(sentence.split())
-            found += _parts(text, words[first].start(), words[last - 1].end(), is_heading, speaker)
+            found += _around_lead_in(
+                text, words[first].start(), words[last - 1].end(), is_heading, speaker
+            )
             first = last
     return found
 
@@ -87,7 +89,9 @@ def without_markup(text: str) -> str:
     return _MARKUP.sub("", text)
 
 
-def _parts(text: str, start: int, end: int, is_heading: bool, speaker: str) -> Iterator[Segment]:
+def _around_lead_in(
+    text: str, start: int, end: int, is_heading: bool, speaker: str
+) -> Iterator[Segment]:
     if lead_in := _LEAD_IN.match(text[start:end]):
         opening = lead_in[0].rstrip()
         yield Segment(opening, start, start + len(opening), is_claim=False)

@@ -10,7 +10,7 @@ CountTokens = Callable[[str], int]
 _SPARE_TOKENS = 12
 
 
-def claims(text: str, count_tokens: CountTokens, max_tokens: int) -> Iterator[str]:
+def claim_pieces(text: str, count_tokens: CountTokens, max_tokens: int) -> Iterator[str]:
     """`text`, in pieces that leave most of a classifier's input to the source."""
     return pieces(text, count_tokens, max_tokens // 3)
 

@@ -16,8 +16,8 @@ from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.tuning import plots
+from cpmi_fairseq.tuning.goals import Goal
 from cpmi_fairseq.tuning.initial_tokens import InitialTokens
-from cpmi_fairseq.tuning.objectives import Objective
 from cpmi_fairseq.tuning.outcome import trials_table, write_settings
 from cpmi_fairseq.tuning.runner import TrialRunner
 from cpmi_fairseq.tuning.search import Point
@@ -45,7 +45,7 @@ class TuningJob:
     documents: Sequence[Document]
     input_name: str
     folder: Path
-    objective: Objective
+    objective: Goal
     labels: Mapping[str, LabelledText] | None
     space: Space
     trials: int | None

@@ -11,7 +11,7 @@ from cpmi_fairseq.core.presets import SETTINGS_FORMAT
 from cpmi_fairseq.metrics.metric import Measure
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.metrics.statistics import Comparison, estimate, paired_bootstrap
-from cpmi_fairseq.tuning.objectives import Paper
+from cpmi_fairseq.tuning.goals import Paper
 from cpmi_fairseq.tuning.space import Space
 from cpmi_fairseq.tuning.trial import Trial
 from cpmi_fairseq.tuning.tuner import Tuning

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from cpmi_fairseq.core.files import staged
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.metrics.statistics import estimate
-from cpmi_fairseq.tuning.objectives import Paper
+from cpmi_fairseq.tuning.goals import Paper
 from cpmi_fairseq.tuning.outcome import spelt
 from cpmi_fairseq.tuning.space import Range
 from cpmi_fairseq.tuning.trial import Trial

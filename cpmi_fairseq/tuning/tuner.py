@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.core.settings import PRIOR, Settings
-from cpmi_fairseq.tuning.objectives import Objective
+from cpmi_fairseq.tuning.goals import Goal
 from cpmi_fairseq.tuning.search import Point, grid, maximize
 from cpmi_fairseq.tuning.space import DEFAULT_TRIALS, Space
 from cpmi_fairseq.tuning.trial import Trial
@@ -16,7 +16,7 @@ from cpmi_fairseq.tuning.trial import Trial
 class Tuning:
     """A finished search and its trials, of which the first is plain beam search."""
 
-    objective: Objective
+    objective: Goal
     space: Space
     seed: int
     trials: Sequence[Trial]
@@ -40,7 +40,7 @@ def beam_search(settings: Settings) -> Settings:
 
 def tune(
     run_trial: Callable[[Settings], Trial],
-    objective: Objective,
+    objective: Goal,
     start: Settings,
     space: Space,
     *,

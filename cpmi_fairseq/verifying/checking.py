@@ -6,12 +6,12 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 
 from cpmi_fairseq.detection import SentenceVerdict
+from cpmi_fairseq.text.cohesion import breaks_off, is_finished, leans_back, repeats
 from cpmi_fairseq.text.segments import Segment, claims
 from cpmi_fairseq.verifying.editing import DROPPED, KEPT, QUOTED, EditedSummary, Outcome
 from cpmi_fairseq.verifying.gate import Gate
 from cpmi_fairseq.verifying.mending import Mender, Rewrite
 from cpmi_fairseq.verifying.quoting import Quote, best_quote
-from cpmi_fairseq.verifying.sentences import breaks_off, is_finished, leans_back, repeats
 
 # Beside other sentences, a quote must hold this share of the words that it replaces.
 _LEAST_MATCH = 0.5

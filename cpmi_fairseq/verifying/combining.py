@@ -7,8 +7,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from cpmi_fairseq.detection import Source
+from cpmi_fairseq.text.cohesion import leans_back, overlaps
 from cpmi_fairseq.text.words import FUNCTION_WORDS, stem, terms
-from cpmi_fairseq.verifying.sentences import leans_back, overlaps
 
 # A report opens by naming its subject, so its first so many content words count for more.
 _OPENING_WORDS, _OPENING_BONUS = 100, 3

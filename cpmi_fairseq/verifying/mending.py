@@ -4,12 +4,12 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from cpmi_fairseq.detection import SentenceVerdict, Word
-from cpmi_fairseq.text.names import WORD, is_name, unsupported_names
+from cpmi_fairseq.text.cohesion import breaks_off, is_finished, overlaps
+from cpmi_fairseq.text.names import BARE_WORD, is_name, unsupported_names
 from cpmi_fairseq.text.segments import Segment
 from cpmi_fairseq.text.words import FUNCTION_WORDS
 from cpmi_fairseq.verifying.editing import REWRITTEN, TRIMMED
 from cpmi_fairseq.verifying.gate import REWRITE_SHARE, TRIM_SHARE, Gate
-from cpmi_fairseq.verifying.sentences import breaks_off, is_finished, overlaps
 from cpmi_fairseq.verifying.trimming import trimmed
 
 _FEWEST_WORDS = 4
@@ -107,7 +107,7 @@ class Mender:
     def _culprits(self, failed: SentenceVerdict) -> list[Word]:
         """The names and numbers that the source lacks, or else the riskiest content words."""
         new = set(unsupported_names(self.document, failed.text))
-        named = [word for word in failed.unsupported if new & set(WORD.findall(word.text))]
+        named = [word for word in failed.unsupported if new & set(BARE_WORD.findall(word.text))]
         # "League One" is one invention, though the source has "one".
         named = [
             word
@@ -120,7 +120,9 @@ class Mender:
         return named or [word for word in words if word.risk >= _NEAR_THE_WORST * worst]
 
     def _is_unseen_name(self, word: Word) -> bool:
-        return any(is_name(part) and part not in self.document for part in WORD.findall(word.text))
+        return any(
+            is_name(part) and part not in self.document for part in BARE_WORD.findall(word.text)
+        )
 
 
 def _touch(one: Word, other: Word) -> bool:

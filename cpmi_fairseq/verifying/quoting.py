@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cpmi_fairseq.detection import Source, Span
-from cpmi_fairseq.verifying.sentences import is_finished, leans_back, overlaps
+from cpmi_fairseq.text.cohesion import is_finished, leans_back, overlaps
 
 _MOST_WORDS, _FEWEST_WORDS = 55, 6
 _MOST_CHARACTERS = 800

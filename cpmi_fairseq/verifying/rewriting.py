@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from cpmi_fairseq.checkpoints.source_format import Source
+from cpmi_fairseq.checkpoints.source_format import ModelInput
 from cpmi_fairseq.core.presets import preset_changes
 from cpmi_fairseq.core.settings import PENALTY, PRIOR, Settings, fields_in
 from cpmi_fairseq.decoding.decoders import Decoders
@@ -33,13 +33,13 @@ def rewriter_for(drafts: Sequence[Draft], decoders: Decoders, settings: Settings
     reader = WholeReader(generator, {})
 
     @cache
-    def parts_of(document: str) -> list[tuple[Source, set[str]]]:
+    def parts_of(document: str) -> list[tuple[ModelInput, set[str]]]:
         source_format = generator.models.source_format
         source = source_format.wrap(document)
         parts = reader.sources(document) if source.truncated else [source]
         return [(each, content_stems(source_format.vocabulary.text(each.tokens))) for each in parts]
 
-    def context(place: int, rewrite: Rewrite) -> tuple[Source, str]:
+    def context(place: int, rewrite: Rewrite) -> tuple[ModelInput, str]:
         draft = drafts[place]
         words = content_stems(rewrite.replaced.text)
         source, _ = max(parts_of(draft.document), key=lambda part: len(words & part[1]))
@@ -53,7 +53,7 @@ class Rewriter:
     """A Writer. `context(place, rewrite)` gives a source, and the text to go on from."""
 
     generator: CpmiGenerator
-    context: Callable[[int, Rewrite], tuple[Source, str]]
+    context: Callable[[int, Rewrite], tuple[ModelInput, str]]
     batch_size: int | None = None
 
     def __call__(self, asked: list[tuple[int, Rewrite]]) -> list[list[str]]:
@@ -78,7 +78,7 @@ class Rewriter:
             answers.append([each.text for each in firsts if not each.speaker])
         return answers
 
-    def _request(self, source: Source, before: str, rewrite: Rewrite) -> Request:
+    def _request(self, source: ModelInput, before: str, rewrite: Rewrite) -> Request:
         models = self.generator.models
         earlier = len(models.encode_summary(before.rstrip()))
         prefix = models.encode_summary((before + rewrite.opening).rstrip(" "))
@@ -88,7 +88,9 @@ class Rewriter:
         shortest = len(prefix) + bool(rewrite.opening or not prefix)
         return Request(source, shortest, longest, False, prefix, barred, sentence_from=earlier)
 
-    def _barred(self, words: Sequence[str], source: Source, prefix: list[int]) -> list[list[int]]:
+    def _barred(
+        self, words: Sequence[str], source: ModelInput, prefix: list[int]
+    ) -> list[list[int]]:
         """A word's first token, if the source has no use for it. Else only right after the prefix.
 
         Barring a word's last token would leave the model to misspell it.

@@ -7,8 +7,8 @@ fairly sure of the grammar, and the detector then rules on what is left.
 import re
 from collections.abc import Iterator, Sequence
 
+from cpmi_fairseq.text.cohesion import is_negated
 from cpmi_fairseq.text.words import FUNCTION_WORDS
-from cpmi_fairseq.verifying.sentences import is_negated
 
 
 def _words(text: str) -> frozenset[str]:

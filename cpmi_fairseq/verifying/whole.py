@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from cpmi_fairseq.checkpoints.source_format import Source
+from cpmi_fairseq.checkpoints.source_format import ModelInput
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
@@ -17,11 +17,11 @@ from cpmi_fairseq.decoding.requests import Request, flexible_request
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS, record_of
 from cpmi_fairseq.decoding.streaming import request_batches
 from cpmi_fairseq.engine.remembering import remembering_sources
+from cpmi_fairseq.text.cohesion import is_finished
 from cpmi_fairseq.text.segments import claims
 from cpmi_fairseq.text.transcripts import is_transcript, tidied
 from cpmi_fairseq.verifying.combining import Candidate, choose
 from cpmi_fairseq.verifying.parts import split
-from cpmi_fairseq.verifying.sentences import is_finished
 
 PER_TOKEN = ("tokens", *TRACE_FIELDS)
 # However long the whole summary may be, a part is asked for no more than this.
@@ -44,7 +44,7 @@ class Piece:
     """A sentence of a combined summary, the part that it came from, and its per-token fields."""
 
     text: str
-    source: Source
+    source: ModelInput
     trace: dict[str, list[Any]]
 
 
@@ -74,19 +74,19 @@ class WholeReader:
         with remembering_sources(self.generator.models.summarizers):
             return [each if each.trace else self.scored(each.text, each.source) for each in chosen]
 
-    def scored(self, text: str, source: Source) -> Piece:
+    def scored(self, text: str, source: ModelInput) -> Piece:
         """A sentence that the model did not write, with the figures it would have had."""
         trace = trace_of(self.generator, source, text)
         return Piece(text, source, {name: values[:-1] for name, values in trace.items()})
 
-    def sources(self, document: str) -> list[Source]:
+    def sources(self, document: str) -> list[ModelInput]:
         """Each part as the model reads it. Its `text`, which the penalties read, is the whole."""
         source_format = self.generator.models.source_format
         encode = source_format.vocabulary.encode
         parts = split(tidied(document), lambda text: len(encode(text)), source_format.room)
         return [dataclasses.replace(source_format.wrap(part), text=document) for part in parts]
 
-    def part_summaries(self, sources: Sequence[Source]) -> list[Record]:
+    def part_summaries(self, sources: Sequence[ModelInput]) -> list[Record]:
         generator, store = self.generator, self.store
         # A transcript is read tidied, so that is what its stored parts belong to.
         run = json.dumps([self.description, tidied(sources[0].text) if sources else ""]).encode()
@@ -109,7 +109,7 @@ class WholeReader:
         written = piece.trace.get("tokens") or models.encode_summary(piece.text)
         return max(len(written), len(models.vocabulary.encode(f" {piece.text}")))
 
-    def _request(self, source: Source) -> Request:
+    def _request(self, source: ModelInput) -> Request:
         # A minimum that the user gave is for the whole summary, so a part has the model's own.
         own = self.generator.models.card.generation
         longest = min(self.generator.request(source).max_len, _MOST_TOKENS_A_PART)
@@ -118,7 +118,7 @@ class WholeReader:
         )
 
 
-def trace_of(generator: CpmiGenerator, source: Source, text: str) -> dict[str, list[Any]]:
+def trace_of(generator: CpmiGenerator, source: ModelInput, text: str) -> dict[str, list[Any]]:
     """The per-token fields of `text` and its end, as if the model had written it."""
     models = generator.models
     try:
@@ -146,7 +146,7 @@ def _opening_sentences(document: str) -> list[str]:
     return list(filter(is_finished, texts))
 
 
-def _pieces_of(record: Record, source: Source) -> Iterator[Piece]:
+def _pieces_of(record: Record, source: ModelInput) -> Iterator[Piece]:
     starts = [start for start, _ in align(record.tokens[:-1], record.summary).spans]
     for sentence in claims(record.summary):
         own = [n for n, start in enumerate(starts) if sentence.start <= start < sentence.end]

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from cpmi_fairseq.checkpoints.source_format import Source
+from cpmi_fairseq.checkpoints.source_format import ModelInput
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.decoding.decoders import Decoders
 from cpmi_fairseq.decoding.requests import Request
 from cpmi_fairseq.decoding.streaming import batch_records, request_batches
 from cpmi_fairseq.engine.remembering import remembering_sources
+from cpmi_fairseq.text.cohesion import is_finished
 from cpmi_fairseq.verifying.checking import Draft, check_all
 from cpmi_fairseq.verifying.editing import KEPT, EditedSummary
 from cpmi_fairseq.verifying.gate import Gate
 from cpmi_fairseq.verifying.mending import Rewrite
 from cpmi_fairseq.verifying.rewriting import Rewriter, rewriting_generator
-from cpmi_fairseq.verifying.sentences import is_finished
 from cpmi_fairseq.verifying.whole import (
     PER_TOKEN,
     PartStore,
@@ -92,7 +92,7 @@ class CheckedWriter:
         return _Written(request, record, pieces)
 
     def _checked(self, written: list[_Written], gate: Gate) -> list[Record]:
-        def context(place: int, rewrite: Rewrite) -> tuple[Source, str]:
+        def context(place: int, rewrite: Rewrite) -> tuple[ModelInput, str]:
             own = written[place]
             if not own.pieces:
                 return own.request.source, rewrite.before

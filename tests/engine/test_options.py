@@ -9,7 +9,7 @@ import transformers
 
 from cpmi_fairseq import Document, Summarizer
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
-from cpmi_fairseq.checkpoints.spelling import Spelling
+from cpmi_fairseq.checkpoints.spelling import DictionaryVocabulary
 from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, fields_in
 from cpmi_fairseq.corpus.labels import LabelledText
@@ -20,7 +20,7 @@ from cpmi_fairseq.rule.keywords import keywords
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig
 from cpmi_fairseq.tuning.initial_tokens import InitialTokens
-from tests.fairseq_tools import PLUGIN, run_here
+from tests.fairseq_tools import PLUGIN, best_for, run_here
 from tests.tiny_models import sentences
 
 DOCUMENTS = sentences(5, shortest=8)
@@ -97,7 +97,7 @@ def test_plausibility_keeps_a_large_weight_from_promoting_junk():
 def test_the_lm_reads_the_keywords_before_the_summary(tiny_hf, tiny_pair, summarizer):
     document, summary = "with the storm, a river and the river will close the storm river", "town"
     tokenizer = load_tokenizer("gpt2", tiny_pair.model)
-    spelling = Spelling(load_dictionary(tiny_pair.model / "dict.txt"), tokenizer)
+    spelling = DictionaryVocabulary(load_dictionary(tiny_pair.model / "dict.txt"), tokenizer)
     source = torch.tensor(spelling.encode(document))
     size = len(tokenizer.encode("a river storm")) - 1
     assert spelling.text(keywords(source, spelling, size)) == "river storm"
@@ -200,7 +200,7 @@ def test_top_p_samples_from_a_distribution_under_penalties(summarizer):
     settings = summarizer.settings.updated({"lambda": 0, "name_penalty": 5, "word_penalty": 5})
     strategy = Watched(summarizer._decoders.models.dictionary, sampling_topp=0.9)
     options = {"search_strategy": strategy, "min_len": 0, "max_len_b": 5}
-    summarizer._decoders.generator(settings, **options).best_for([torch.tensor([9, 8, 2])])
+    best_for(summarizer._decoders.generator(settings, **options), [torch.tensor([9, 8, 2])])
     assert masses == pytest.approx([1.0], abs=0.01)
 
 

@@ -14,6 +14,7 @@ from cpmi_fairseq.engine.choose import make_stepper
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.rule.priors import LanguageModelPrior
 from tests.fairseq_tools import (
+    best_for,
     dictionary_of,
     random_lm,
     random_model,
@@ -81,13 +82,13 @@ def test_traces_and_rescoring_follow_the_rule(members, temperature):
     models = models_of(summarizers, lm, dictionary)
     sources = random_sources(dictionary, [9, 2, 30, 14, 1, 22, 6, 17])
     probe = CpmiGenerator(models, Objective(0, 0, temperature), beam_size=3, max_len_b=12)
-    tau = torch.cat([h["trace"]["entropy"] for h in probe.best_for(sources)]).mean()
+    tau = torch.cat([h["trace"]["entropy"] for h in best_for(probe, sources)]).mean()
     objective = Objective(0.4, float(tau), temperature)
 
     gates = set()
     for beam in (4, 2):  # Scoring and another beam size leave nothing behind.
         generator = CpmiGenerator(models, objective, beam_size=beam, max_len_b=12, min_len=4)
-        for source, best in zip(sources, generator.best_for(sources), strict=True):
+        for source, best in zip(sources, best_for(generator, sources), strict=True):
             tokens = best["tokens"].tolist()
             scores, log_p, entropy, gate = by_the_rule(summarizers, lm, source, tokens, objective)
             chosen = range(len(tokens)), tokens
@@ -119,7 +120,7 @@ def test_a_huge_bonus_never_yields_padding_or_fillers():
     models = models_of([random_model("transformer", dictionary)], random_lm(dictionary), dictionary)
     options = {"beam_size": 5, "max_len_b": 5, "no_repeat_ngram_size": 3}
     generator = CpmiGenerator(models, Objective(5, 0), **options)
-    for best in generator.best_for(random_sources(dictionary_of(9), [3, 8, 20])):
+    for best in best_for(generator, random_sources(dictionary_of(9), [3, 8, 20])):
         symbols = [dictionary[token] for token in best["tokens"]]
         assert math.isfinite(best["score"]) and len(symbols) <= 6
         assert not [symbol for symbol in symbols if symbol.startswith(("madeup", "<pad>"))]
@@ -132,7 +133,7 @@ def test_blocking_stops_a_model_that_loops(size):
 
     def repeats(blocked):
         options = {"min_len": 30, "max_len_b": 30, "no_repeat_ngram_size": blocked, "beam_size": 2}
-        best = CpmiGenerator(models, Objective(0.1, 1), **options).best_for([torch.tensor([5, 2])])
+        best = best_for(CpmiGenerator(models, Objective(0.1, 1), **options), [torch.tensor([5, 2])])
         ngrams = [tuple(ngram) for ngram in best[0]["tokens"].unfold(0, size, 1).tolist()]
         return len(ngrams) - len(set(ngrams))
 

@@ -24,6 +24,7 @@ from cpmi_fairseq.engine.tuned import TunedStepper
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.rule.priors import LanguageModelPrior
 from tests.fairseq_tools import (
+    best_for,
     dictionary_of,
     random_lm,
     random_model,
@@ -70,7 +71,7 @@ def test_tuned_batch_equals_plain_alone(shape, lengths, beam, tau, padded, targe
 
     def decode(models, batch):
         generator = CpmiGenerator(models, Objective(0.3, tau), beam_size=beam, max_len_b=12)
-        return generator.best_for(batch)
+        return best_for(generator, batch)
 
     for source, got in zip(sources, decode(tuned, sources), strict=True):
         expected = decode(plain, [source])[0]
@@ -115,7 +116,7 @@ def test_the_lm_runs_only_behind_an_open_gate():
         TunedStepper(random_model("transformer", DICTIONARY)), Unusable(random_lm(DICTIONARY))
     )
     for objective in (Objective(0, 0), Objective(1, 50)):
-        best = CpmiGenerator(models, objective, max_len_b=5).best_for([torch.tensor([5, 2])])[0]
+        best = best_for(CpmiGenerator(models, objective, max_len_b=5), [torch.tensor([5, 2])])[0]
         assert not best["trace"]["gated"].any()
 
 
@@ -137,7 +138,7 @@ def test_other_architectures_fall_back_and_match_stock(arch, changes):
     sources = random_sources(DICTIONARY, [3, 12, 7])
     options = {"beam_size": 3, "max_len_b": 8}
     ours = CpmiGenerator(Models([stepper], DICTIONARY, ModelCard()), Objective(0, 0), **options)
-    for source, got in zip(sources, ours.best_for(sources), strict=True):
+    for source, got in zip(sources, best_for(ours, sources), strict=True):
         sample = {
             "net_input": {"src_tokens": source[None], "src_lengths": torch.tensor([len(source)])}
         }

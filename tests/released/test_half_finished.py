@@ -12,7 +12,7 @@ import pytest
 
 from cpmi_fairseq import Settings
 from cpmi_fairseq.core import settings
-from cpmi_fairseq.detection.resume import DETECTIONS, keep_finished
+from cpmi_fairseq.detection.resume import DETECTIONS
 from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.journal import Journal
 from cpmi_fairseq.files.results import read_results
@@ -86,7 +86,6 @@ def test_detections_which_have_no_index():
     signature = json.loads(min(whole_lines(path)))["detector"]
     left = Journal(path, DETECTIONS).unfinished(documents, signature)
     assert [index for index, _ in left] == [3]
-    assert keep_finished(path, documents, signature) == 3 and path.read_bytes().endswith(b"}\n")
 
 
 def test_the_metric_cache():

@@ -4,11 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from cpmi_fairseq.data.results import read_results
-from cpmi_fairseq.metrics.detection import read_detections
-from cpmi_fairseq.metrics.detection.logistic import Coefficients
 
 from cpmi_fairseq import Summarizer
+from cpmi_fairseq.detection import read_detections
+from cpmi_fairseq.detection.logistic import Coefficients
+from cpmi_fairseq.files.results import read_results
 
 STORED = Path(__file__).with_name("v1")
 

@@ -11,7 +11,7 @@ from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.metrics.metric import Measure, Tally
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.tuning import plots
-from cpmi_fairseq.tuning.objectives import MostFaithful, Paper
+from cpmi_fairseq.tuning.goals import MostFaithful, Paper
 from cpmi_fairseq.tuning.space import Choice, Range, parse_dimension, tau_around
 from cpmi_fairseq.tuning.trial import INITIAL_SCORE, Trial
 from cpmi_fairseq.tuning.tuner import tune

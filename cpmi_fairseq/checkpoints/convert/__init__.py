@@ -4,14 +4,14 @@ from pathlib import Path
 
 from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.checkpoints.convert import bart, gpt2
-from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
+from cpmi_fairseq.checkpoints.convert.bpe_dictionary import BpeDictionary
 from cpmi_fairseq.core.errors import CpmiError, NotConvertibleError
 from cpmi_fairseq.core.files import staged
 from cpmi_fairseq.core.settings import DEFAULT_MODEL
 
 
 def convert(
-    source: str, folder: Path, vocabulary: Vocabulary | None = None, revision: str | None = None
+    source: str, folder: Path, vocabulary: BpeDictionary | None = None, revision: str | None = None
 ) -> None:
     """Write the model folder for a Hugging Face name or folder, whole or not at all.
 

@@ -9,13 +9,13 @@ from transformers import AutoTokenizer, BartForConditionalGeneration
 
 from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.checkpoints.card import ModelCard
+from cpmi_fairseq.checkpoints.convert.bpe_dictionary import BpeDictionary
 from cpmi_fairseq.checkpoints.convert.converted import (
     ACTIVATIONS,
     Converted,
     refuse_unsupported,
     transformer_version,
 )
-from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
 from cpmi_fairseq.checkpoints.generation_config import card_fields
 from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.core.errors import NotConvertibleError
@@ -24,7 +24,7 @@ _BOS, _EOS = MARKERS.index("<s>"), MARKERS.index("</s>")
 _ALL_BUT_CERTAIN = 0.9
 
 
-def vocabulary_of(source: str, revision: str | None = None) -> Vocabulary:
+def vocabulary_of(source: str, revision: str | None = None) -> BpeDictionary:
     """Without a final <mask>, which only some BARTs have, so that all share one dictionary."""
     size = hub.load_config(source, revision).vocab_size
     ids, merges = hub.load_bpe(source, revision)
@@ -34,7 +34,7 @@ def vocabulary_of(source: str, revision: str | None = None) -> Vocabulary:
         raise NotConvertibleError(
             f"{source}: its vocabulary does not start with {' '.join(MARKERS)}"
         )
-    return Vocabulary.from_tokens(tokens[:-1] if tokens[-1] == "<mask>" else tokens, merges)
+    return BpeDictionary.from_tokens(tokens[:-1] if tokens[-1] == "<mask>" else tokens, merges)
 
 
 def convert(source: str, config: Any, revision: str | None = None) -> Converted:

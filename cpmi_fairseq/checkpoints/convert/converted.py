@@ -9,7 +9,7 @@ from fairseq.dataclass.configs import FairseqConfig
 from omegaconf import OmegaConf
 
 from cpmi_fairseq.checkpoints.card import MODEL_FILE, ModelCard
-from cpmi_fairseq.checkpoints.convert.vocabulary import Vocabulary
+from cpmi_fairseq.checkpoints.convert.bpe_dictionary import BpeDictionary
 from cpmi_fairseq.core.errors import NotConvertibleError
 
 # Hugging Face's names, and fairseq's.
@@ -38,7 +38,7 @@ class Converted:
     weights: dict[str, torch.Tensor]
     model_config: Any
     task_config: dict[str, Any]
-    vocabulary: Vocabulary
+    vocabulary: BpeDictionary
     card: ModelCard
 
     def write(self, folder: Path) -> None:

@@ -8,13 +8,13 @@ from transformers import GPT2LMHeadModel
 
 from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.checkpoints.card import ModelCard
+from cpmi_fairseq.checkpoints.convert.bpe_dictionary import END_OF_TEXT, BpeDictionary
 from cpmi_fairseq.checkpoints.convert.converted import (
     ACTIVATIONS,
     Converted,
     refuse_unsupported,
     transformer_version,
 )
-from cpmi_fairseq.checkpoints.convert.vocabulary import END_OF_TEXT, Vocabulary
 from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.core.errors import CpmiError
 
@@ -30,7 +30,7 @@ _LAYER_PARTS = {
 
 
 def convert(
-    source: str, config: Any, vocabulary: Vocabulary, revision: str | None = None
+    source: str, config: Any, vocabulary: BpeDictionary, revision: str | None = None
 ) -> Converted:
     refuse_unsupported(
         source,
@@ -71,7 +71,9 @@ def convert(
     return Converted(weights, _architecture(config), task, vocabulary, card)
 
 
-def _rows_by_symbol(source: str, vocabulary: Vocabulary, revision: str | None) -> list[int | None]:
+def _rows_by_symbol(
+    source: str, vocabulary: BpeDictionary, revision: str | None
+) -> list[int | None]:
     """GPT-2's row for each symbol. Its end of text becomes </s>, and nothing else."""
     ids, _ = hub.load_bpe(source, revision)
     if END_OF_TEXT not in ids:

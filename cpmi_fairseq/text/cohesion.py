@@ -1,4 +1,4 @@
-"""What a sentence of a summary owes to those around it."""
+"""Tests for a sentence that repeats another, breaks off, or needs the one before it."""
 
 import re
 from collections.abc import Iterable, Sequence

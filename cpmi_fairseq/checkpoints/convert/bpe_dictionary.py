@@ -15,13 +15,13 @@ END_OF_TEXT = "<|endoftext|>"
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class BpeDictionary:
     symbols: list[str]
     gpt2_ids: dict[str, int]
     merges: list[tuple[str, str]]
 
     @classmethod
-    def from_tokens(cls, tokens: list[str], merges: list[tuple[str, str]]) -> "Vocabulary":
+    def from_tokens(cls, tokens: list[str], merges: list[tuple[str, str]]) -> "BpeDictionary":
         """From token strings in dictionary order, the four markers first."""
         text_tokens = dict.fromkeys(t for t in tokens[len(MARKERS) :] if not is_filler(t))
         # GPT-2 numbers the bytes, then each merge's result, then the rest.
@@ -31,7 +31,7 @@ class Vocabulary:
         return cls(symbols, ids, merges)
 
     @classmethod
-    def read(cls, symbols: list[str], bpe_folder: Path) -> "Vocabulary":
+    def read(cls, symbols: list[str], bpe_folder: Path) -> "BpeDictionary":
         encoder = bpe_folder / "encoder.json"
         pairs = [line.split() for line in read_text(bpe_folder / "vocab.bpe").splitlines()[1:]]
         merges = [(pair[0], pair[1]) for pair in pairs if pair]

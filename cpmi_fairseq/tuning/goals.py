@@ -12,7 +12,7 @@ from cpmi_fairseq.tuning.trial import INITIAL_SCORE, Trial
 _OUT_OF_BOUNDS = -2.0
 
 
-class Objective(Protocol):
+class Goal(Protocol):
     @property
     def measure(self) -> Measure:
         """The measure that this objective trades against ROUGE-L."""
