@@ -1,12 +1,12 @@
 """The text of a PDF, from the lines that PDFium finds on its pages."""
 
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
+from cpmi_fairseq.core.source_files import SourceFile
 from cpmi_fairseq.files.libraries import library, reading_as
 from cpmi_fairseq.files.packed import open_bytes
 from cpmi_fairseq.files.page_margins import without_margins
@@ -16,7 +16,7 @@ from cpmi_fairseq.files.unwrapping import unwrap
 MAX_PAGES = 5_000
 
 
-def read_pdf(path: Path, name: object, warn: Callable[[str], None]) -> str:
+def read_pdf(path: Path, name: object) -> SourceFile:
     pdfium = library("pypdfium2", name)
     lines: list[Line] = []
     scanned = []
@@ -35,12 +35,13 @@ def read_pdf(path: Path, name: object, warn: Callable[[str], None]) -> str:
                     scanned.append(number + 1)
     if scanned and not lines:
         raise CpmiError(f"{name}: is a scan, with pictures but no text; run OCR on it first")
+    warnings = []
     if scanned:
-        warn(
+        warnings.append(
             f"{name}: {len(scanned):,} of its {pages:,} pages are pictures with no text "
             f"(first: page {scanned[0]}), and were not read"
         )
-    return unwrap(without_margins(lines))
+    return SourceFile(unwrap(without_margins(lines)), warnings=tuple(warnings))
 
 
 def _check_length(pdf: Any, name: object) -> None:

@@ -33,7 +33,9 @@ class WholeFiles:
 
     def _extract(self, path: Path, name: object, layout: str) -> str:
         if layout == "pdf":
-            return read_pdf(path, name, self.warnings.append)
+            file = read_pdf(path, name)
+            self.warnings += file.warnings
+            return file.text
         return read_docx(path, name) if layout == "docx" else read_html(path, name)
 
 
