@@ -8,13 +8,13 @@ from cpmi_fairseq import compat
 from cpmi_fairseq.core.version import VERSION
 
 if TYPE_CHECKING:
-    from cpmi_fairseq.api import Summarizer
+    from cpmi_fairseq.api.repairer import Repairer
+    from cpmi_fairseq.api.summarizer import Summarizer
     from cpmi_fairseq.core.errors import CpmiError
     from cpmi_fairseq.core.records import Document, Record
     from cpmi_fairseq.core.settings import Settings
     from cpmi_fairseq.decoding.processor import CpmiLogitsProcessor
-    from cpmi_fairseq.detection import Detector
-    from cpmi_fairseq.verifying.repairing import Repairer
+    from cpmi_fairseq.detection.detector import Detector
 
 __all__ = [
     "CpmiError",
@@ -30,12 +30,12 @@ __all__ = [
 _HOME_OF = {
     "CpmiError": "core.errors",
     "CpmiLogitsProcessor": "decoding.processor",
-    "Detector": "detection",
+    "Detector": "detection.detector",
     "Document": "core.records",
     "Record": "core.records",
-    "Repairer": "verifying.repairing",
+    "Repairer": "api.repairer",
     "Settings": "core.settings",
-    "Summarizer": "api",
+    "Summarizer": "api.summarizer",
 }
 
 __version__ = VERSION

@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from cpmi_fairseq.cli import main
 
+pytest_plugins = ["tests.tiny_checkers"]
+
 ROOT = Path(__file__).parent.parent
 IN_CI = os.environ.get("CI") == "true"
 

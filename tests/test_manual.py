@@ -16,6 +16,7 @@ from cpmi_fairseq import Detector
 from tests.conftest import ROOT
 from tests.fairseq_tools import run_here
 from tests.families.conftest import save_family
+from tests.stand_ins import load_instead
 from tests.tiny_models import save_bart, sentences
 from tests.verifying.conftest import WordsOfTheSource
 
@@ -65,7 +66,7 @@ def small_world(tiny_hf, tmp_path_factory):
 def in_small_world(small_world, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(small_world, tmp_path / "world"))
     detector = Detector(WordsOfTheSource(), "words", 0.5)
-    monkeypatch.setattr("cpmi_fairseq.detection.load_detector", lambda *_, **__: detector)
+    load_instead(monkeypatch, detector)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.formats import Format
+from cpmi_fairseq.core.retired_settings import migrated
 
 CARD_FILE = "cpmi.json"
 MODEL_FILE = "model.pt"
@@ -49,7 +50,7 @@ class ModelCard:
     @property
     def settings(self) -> dict[str, Any]:
         """The model's own settings. Its minimum length is not one that a user typed."""
-        return {"flexible_min_len": True, **self.generation}
+        return {"flexible_min_len": True, **migrated(self.generation)}
 
     @classmethod
     def read(cls, folder: Path) -> "ModelCard":

@@ -1,7 +1,7 @@
 """The vocabulary of a fairseq model: its dictionary, and the tokenizer that goes with it."""
 
 import html
-from typing import TYPE_CHECKING
+from typing import Any
 
 from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
@@ -9,16 +9,13 @@ from cpmi_fairseq.corpus.byte_symbols import bytes_of
 from cpmi_fairseq.corpus.gpt2_bpe import Gpt2Tokenizer
 from cpmi_fairseq.corpus.tokenizer import Tokenizer
 
-if TYPE_CHECKING:
-    from fairseq.data import Dictionary
-
 _CONTINUES, _STARTS = "@@", "▁"
 
 
 class DictionaryVocabulary(Vocabulary):
     """Without a tokenizer, symbols are taken for words, `@@` pieces or SentencePiece's."""
 
-    def __init__(self, dictionary: "Dictionary", tokenizer: Tokenizer | None) -> None:
+    def __init__(self, dictionary: Any, tokenizer: Tokenizer | None) -> None:
         self.dictionary = dictionary
         self.tokenizer = tokenizer
         self.size = len(dictionary)

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from cpmi_fairseq import detection
 from cpmi_fairseq.analysis.accuracy import accuracy_report, read_labels
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
@@ -14,7 +13,9 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.detection import display
-from cpmi_fairseq.detection.resume import DETECTIONS, former_default
+from cpmi_fairseq.detection.detector import check_threshold
+from cpmi_fairseq.detection.records import Detection
+from cpmi_fairseq.detection.resume import DETECTIONS
 
 UNSUPPORTED = 1
 
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    check_threshold(args.threshold)
     job = _Detect(args)
     tally = run_job(job)
     if total := tally["documents"]:
@@ -52,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     return UNSUPPORTED if args.fail_on_unsupported and tally["unsupported"] else 0
 
 
-class _Detect(Job[detection.Detection]):
+class _Detect(Job[Detection]):
     kind = DETECTIONS
     needs_summary = True
     unit = "summaries"
@@ -61,6 +63,8 @@ class _Detect(Job[detection.Detection]):
         return "text" if self.args.output is None and sys.stdout.isatty() else "jsonl"
 
     def load(self) -> str:
+        from cpmi_fairseq.metrics.checkers.loading import load_checker
+
         args = self.args
         self._risks: dict[int, float] = {}
         try:
@@ -68,16 +72,13 @@ class _Detect(Job[detection.Detection]):
         except CpmiError as error:
             self._labels = {}
             tell(f"warning: {error}, so no accuracy is reported")
-        name = args.detector or (args.output and former_default(args.output))
-        self._detector = detection.load_detector(
-            name, precision=args.precision, device=args.device, threshold=args.threshold
-        )
+        self._detector = load_checker(args.detector, args.precision, args.device, args.threshold)
         return self._detector.signature
 
-    def process(self, documents: Iterator[Document]) -> Iterator[detection.Detection]:
+    def process(self, documents: Iterator[Document]) -> Iterator[Detection]:
         return self._detector.detect(documents)
 
-    def count(self, record: detection.Detection) -> dict[str, int]:
+    def count(self, record: Detection) -> dict[str, int]:
         return {
             "words": len(record.words),
             "flagged": sum(record.flagged),
@@ -85,9 +86,9 @@ class _Detect(Job[detection.Detection]):
             "empty": not record.supported and not any(record.flagged),
         }
 
-    def keep(self, index: int, record: detection.Detection) -> None:
+    def keep(self, index: int, record: Detection) -> None:
         if index in self._labels:
-            self._risks[index] = record.risk or 0.0
+            self._risks[index] = record.risk
 
     def accuracy(self) -> Iterator[str]:
         if self._labels:
@@ -97,11 +98,11 @@ class _Detect(Job[detection.Detection]):
     def remarks(self, tally: Counter[str], seconds: float) -> list[str]:
         return [f"{tally['flagged']:,} of {tally['words']:,} words flagged"]
 
-    def as_text(self, record: detection.Detection) -> str:
+    def as_text(self, record: Detection) -> str:
         return display.report(record)
 
-    def as_row(self, record: detection.Detection, document: Document) -> dict[str, Any]:
-        worst = max(record.sentences or (), key=lambda sentence: sentence.risk, default=None)
+    def as_row(self, record: Detection, document: Document) -> dict[str, Any]:
+        worst = max(record.sentences, key=lambda sentence: sentence.risk, default=None)
         return {
             "id": record.id,
             "summary": document.summary,

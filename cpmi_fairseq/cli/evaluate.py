@@ -21,10 +21,10 @@ from cpmi_fairseq.cli.input_options import add_input_options, columns_of_results
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.metric_options import (
     add_metric_options,
-    at_least,
     metric_cache,
     metric_options,
 )
+from cpmi_fairseq.cli.number_types import at_least
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.settings import PRECISIONS

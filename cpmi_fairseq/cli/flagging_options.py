@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from cpmi_fairseq import detection
 from cpmi_fairseq.analysis.detections import Detections
 from cpmi_fairseq.analysis.systems import System, attach_documents
 from cpmi_fairseq.cli.input_options import add_input_options, open_input
@@ -77,6 +76,7 @@ def find_detections(records: Sequence[Record], args: argparse.Namespace) -> Dete
                 "give --input, or do without it with --no-detector"
             )
     print(f"cpmi: running the detector on {len(missing):,} summaries", file=sys.stderr)
-    detector = detection.load_detector(args.detector, precision=args.precision, device=args.device)
-    detections.detect(missing, detector)
+    from cpmi_fairseq.metrics.checkers.loading import load_checker
+
+    detections.detect(missing, load_checker(args.detector, args.precision, args.device))
     return detections

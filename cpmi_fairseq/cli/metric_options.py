@@ -1,22 +1,12 @@
 """The options that `evaluate` and `tune` share."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
 from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.metric import MetricOptions
-
-
-def at_least(minimum: int) -> Callable[[str], int]:
-    def whole_number(text: str) -> int:
-        if not text.isdecimal() or int(text) < minimum:
-            raise argparse.ArgumentTypeError(f"must be a whole number from {minimum}, not {text!r}")
-        return int(text)
-
-    return whole_number
 
 
 def add_metric_options(parser: argparse.ArgumentParser) -> None:

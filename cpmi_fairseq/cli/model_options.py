@@ -1,25 +1,23 @@
 """The flags that choose models and settings."""
 
 import argparse
+import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from cpmi_fairseq.core.errors import one_line_warnings
+from cpmi_fairseq.cli.number_types import at_least
+from cpmi_fairseq.core.errors import CpmiError, CpmiWarning, one_line_warnings
 from cpmi_fairseq.core.presets import PRESETS, preset_changes
 from cpmi_fairseq.core.settings import AUTO, DEFAULT_MODEL, FIELDS, PRECISIONS, Settings
 
 if TYPE_CHECKING:
-    from cpmi_fairseq.api import Summarizer
+    from cpmi_fairseq.api.summarizer import Summarizer
 
 _METAVARS = {float: "X", int: "N", str: "NAME"}
 
 
-def positive_int(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
-    return int(text)
-
-
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    """Adds the flags that choose the models, and one for each of the settings in `names`."""
     models = parser.add_argument_group(
         "models", "Each is a Hugging Face name or folder, a model folder or a fairseq checkpoint."
     )
@@ -39,19 +37,14 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
     models.add_argument("--precision", choices=PRECISIONS, default="fp32", help="default: fp32")
     models.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
-    models.add_argument(
-        "--batch-size",
-        type=positive_int,
-        metavar="N",
-        help="documents decoded together (default: what fits a memory budget)",
-    )
     settings = parser.add_argument_group(
         "settings", "Flags override the preset, which overrides the model's own settings."
     )
     settings.add_argument(
         "--preset", metavar="NAME_OR_FILE", help=f"{', '.join(PRESETS)}, or a settings file"
     )
-    for name, field in FIELDS.items():
+    for name in names:
+        field = FIELDS[name]
         options: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if field.type is not bool:
             metavar = "TEXT" if name == "prompt" else _METAVARS[field.type]
@@ -60,16 +53,39 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         settings.add_argument(flag, dest=field.name, help=field.metadata["help"], **options)
 
 
-def checked_settings(args: argparse.Namespace) -> dict[str, Any]:
-    """The settings given as flags. A bad one is refused here, before anything slow."""
-    given = {field.name: getattr(args, field.name) for field in FIELDS.values()}
-    Settings().updated(preset_changes(args.preset)).updated(given)
-    return given
+def add_batch_size(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--batch-size",
+        type=at_least(1),
+        metavar="N",
+        help="documents decoded together (default: what fits a memory budget)",
+    )
+
+
+def refuse_flags(args: argparse.Namespace, names: Iterable[str], needed: str) -> None:
+    """Refuses any of these flags that was given, since it does nothing without `needed`."""
+    for name in names:
+        if getattr(args, name) is not None:
+            raise CpmiError(f"--{name.replace('_', '-')} needs {needed}")
+
+
+def typed_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The settings that were given as flags."""
+    given = {name: getattr(args, field.name, None) for name, field in FIELDS.items()}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def asked_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """The preset's settings and the flags'. A bad one is refused here, before anything slow."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", CpmiWarning)  # Loading the summarizer gives it.
+        preset = preset_changes(args.preset)
+    Settings().updated(preset).updated(typed_settings(args))
+    return preset | typed_settings(args)
 
 
 def load_summarizer(args: argparse.Namespace) -> "Summarizer":
-    settings = checked_settings(args)
-    from cpmi_fairseq.api import Summarizer
+    from cpmi_fairseq.api.summarizer import Summarizer
 
     with one_line_warnings():
         return Summarizer.load(
@@ -80,5 +96,5 @@ def load_summarizer(args: argparse.Namespace) -> "Summarizer":
             preset=args.preset,
             revision=args.revision,
             bos=args.bos,
-            **settings,
+            **typed_settings(args),
         )

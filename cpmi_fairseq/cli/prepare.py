@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from cpmi_fairseq.cli.input_options import add_column_options, chosen_columns
-from cpmi_fairseq.cli.metric_options import at_least
+from cpmi_fairseq.cli.number_types import at_least
 from cpmi_fairseq.cli.output_folder import add_output_folder
 from cpmi_fairseq.compat.torchrun import usable_cores
 from cpmi_fairseq.core.files import staged

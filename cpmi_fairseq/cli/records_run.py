@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from cpmi_fairseq.cli.model_options import add_model_options, checked_settings, load_summarizer
+from cpmi_fairseq.cli.model_options import asked_settings, load_summarizer
 from cpmi_fairseq.cli.part_progress import PartProgress
-from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
+from cpmi_fairseq.cli.runner import Job, run_job
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document, Record
 from cpmi_fairseq.files.record_kinds import RESULTS
@@ -33,11 +33,7 @@ def count_actions(record: Record) -> Counter[str]:
     return actions + Counter({SENTENCE_ACTIONS[0]: kept})
 
 
-def add_run_options(
-    parser: argparse.ArgumentParser, default_format: str, needs_summary: bool = False
-) -> None:
-    add_job_options(parser, default_format, needs_summary)
-    add_model_options(parser)
+def add_gated_share(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--gated-share",
         type=float,
@@ -65,8 +61,8 @@ class RecordsRun(Job[Record]):
         self.needs_summary, self._as_text = scoring, as_text
 
     def run(self) -> Counter[str]:
-        checked_settings(self.args)
-        self._share = getattr(self.args, "gated_share", None)
+        self._asked = asked_settings(self.args)
+        self._share = self.args.gated_share
         if self._share is not None and self.args.tau is not None:
             raise CpmiError("--gated-share sets tau; give one of the two")
         if self._share is not None and not 0 < self._share <= 1:
@@ -99,8 +95,8 @@ class RecordsRun(Job[Record]):
     def count(self, record: Record) -> dict[str, int]:
         kinds = {kind: int(bool(applies(record))) for kind, applies in _COUNTED.items()}
         return {
-            "tokens": len(record.tokens),
-            "gated": sum(record.gated),
+            "tokens": len(record.written("tokens")),
+            "gated": sum(record.written("gated")),
             **kinds,
             **count_actions(record),
         }
@@ -116,7 +112,8 @@ class RecordsRun(Job[Record]):
         return (self._as_text or one_line)(record)
 
     def as_row(self, record: Record, document: Document) -> dict[str, Any]:
-        names = ("id", "summary", "risk", "review", "truncated", "unfinished", "warnings")
+        rating = ("risk", "review") if self.summarizer.settings.detector else ()
+        names = ("id", "summary", *rating, "truncated", "unfinished", "warnings")
         row = {name: getattr(record, name) for name in names}
         if self.needs_summary:
             row |= {"logprob": sum(record.logprob), "score": sum(record.score)}

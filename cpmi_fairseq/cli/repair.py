@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from cpmi_fairseq.api.repairer import Repairer
+from cpmi_fairseq.cli.model_options import refuse_flags
 from cpmi_fairseq.cli.records_run import SENTENCE_ACTIONS, count_actions
 from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
 from cpmi_fairseq.core.errors import one_line_warnings
@@ -13,6 +15,8 @@ from cpmi_fairseq.core.records import Document, Record
 from cpmi_fairseq.core.settings import FIELDS, PRECISIONS, Settings
 from cpmi_fairseq.files.record_kinds import REPAIRS
 from cpmi_fairseq.verifying import display
+
+_OF_THE_MODEL = ("precision", "revision", "prompt")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,12 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--revision", help="its branch, tag or commit on Hugging Face")
     add("--prompt", metavar="TEXT", help=FIELDS["prompt"].metadata["help"])
-    add("--precision", choices=PRECISIONS, default="fp32", help="the summarizer's (default: fp32)")
+    add("--precision", choices=PRECISIONS, help="the summarizer's (default: fp32)")
     add("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
 
 
 def run(args: argparse.Namespace) -> None:
     Settings().updated({name: getattr(args, name) for name in ("max_risk", "mend_tries", "prompt")})
+    if args.model is None:
+        refuse_flags(args, _OF_THE_MODEL, "--model")
     run_job(_Repair(args))
 
 
@@ -51,18 +57,19 @@ class _Repair(Job[Record]):
         return "text" if self.args.output is None and sys.stdout.isatty() else "jsonl"
 
     def load(self) -> dict[str, Any]:
-        from cpmi_fairseq.verifying.repairing import Repairer
+        from cpmi_fairseq.metrics.checkers.loading import load_checker
 
         args, summarizer = self.args, None
         if args.model:
-            from cpmi_fairseq.api import Summarizer
+            from cpmi_fairseq.api.summarizer import Summarizer
 
-            names = ("precision", "device", "revision", "prompt")
+            options = {name: value for name in _OF_THE_MODEL if (value := getattr(args, name))}
             with one_line_warnings():
-                options = {name: getattr(args, name) for name in names}
-                summarizer = Summarizer.load(args.model, preset="beam", **options)
-        options = {"max_risk": args.max_risk, "mend_tries": args.mend_tries, "device": args.device}
-        self._repairer = Repairer.load(args.detector, summarizer=summarizer, **options)
+                summarizer = Summarizer.load(
+                    args.model, preset="beam", device=args.device, **options
+                )
+        detector = load_checker(args.detector, device=args.device)
+        self._repairer = Repairer(detector, summarizer, args.max_risk, args.mend_tries)
         return self._repairer.describe()
 
     def process(self, documents: Iterator[Document]) -> Iterator[Record]:

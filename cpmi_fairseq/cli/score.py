@@ -2,12 +2,17 @@
 
 import argparse
 
-from cpmi_fairseq.cli.records_run import RecordsRun, add_run_options
+from cpmi_fairseq.cli.model_options import add_model_options
+from cpmi_fairseq.cli.records_run import RecordsRun, add_gated_share
+from cpmi_fairseq.cli.runner import add_job_options
 from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.settings import SCORING, fields_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_options(parser, "jsonl", needs_summary=True)
+    add_job_options(parser, "jsonl", needs_summary=True)
+    add_model_options(parser, fields_in(*SCORING))
+    add_gated_share(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -2,17 +2,26 @@
 
 import argparse
 
-from cpmi_fairseq.cli.records_run import RecordsRun, add_run_options, one_line, with_citations
-from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.presets import preset_changes
-from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.cli.model_options import (
+    add_batch_size,
+    add_model_options,
+    asked_settings,
+    refuse_flags,
+)
+from cpmi_fairseq.cli.records_run import RecordsRun, add_gated_share, one_line, with_citations
+from cpmi_fairseq.cli.runner import add_job_options
+from cpmi_fairseq.core.settings import FIELDS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_options(parser, "text on standard output and in a .txt file, and jsonl in any other")
+    add_job_options(parser, "text on standard output and in a .txt file, and jsonl in any other")
+    add_model_options(parser, FIELDS)
+    add_batch_size(parser)
+    add_gated_share(parser)
     parser.add_argument(
         "--cite",
         action="store_true",
+        default=None,
         help="with --preset verified, give each sentence's evidence as citations in text output",
     )
 
@@ -20,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     text_by_default = args.output is None or args.output.suffix.lower() == ".txt"
     is_text = args.format == "text" if args.format else text_by_default
-    settings = Settings().updated(preset_changes(args.preset)).updated({"verify": args.verify})
-    if args.cite and not settings.verify:
-        raise CpmiError("--cite needs --preset verified, which finds the evidence")
+    if not asked_settings(args).get("verify"):
+        refuse_flags(args, ("cite", "max_risk", "mend_tries"), "--preset verified")
     as_text = with_citations if args.cite else one_line
     RecordsRun(args, scoring=False, as_text=as_text if is_text else None).run()

@@ -10,13 +10,20 @@ from cpmi_fairseq.analysis.table import STYLES
 from cpmi_fairseq.cli.input_options import add_input_options, open_input
 from cpmi_fairseq.cli.metric_options import (
     add_metric_options,
-    at_least,
     metric_cache,
     metric_options,
 )
-from cpmi_fairseq.cli.model_options import add_model_options, checked_settings, load_summarizer
+from cpmi_fairseq.cli.model_options import (
+    add_batch_size,
+    add_model_options,
+    asked_settings,
+    load_summarizer,
+    typed_settings,
+)
+from cpmi_fairseq.cli.number_types import at_least
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.core.settings import FIELDS
 from cpmi_fairseq.corpus.labels import LabelledText, read_word_labels
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.rouge import ROUGE_L
@@ -92,7 +99,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"default: {DEFAULT_TRIALS}, or the whole grid if there are only lists",
     )
     add("--seed", type=at_least(0), default=DEFAULT_SEED, help="default: %(default)s")
-    add_model_options(parser)
+    add_model_options(parser, (name for name in FIELDS if name != "review_above"))
+    add_batch_size(parser)
     add_metric_options(parser)
 
 
@@ -138,12 +146,13 @@ def _objective(args: argparse.Namespace) -> Goal:
 
 
 def _space(args: argparse.Namespace) -> Space:
-    flags = {name.rstrip("_"): value for name, value in checked_settings(args).items()}
+    asked_settings(args)
+    flags = typed_settings(args)
     space = dict(map(parse_dimension, args.search))
     for name in space:
-        if flags.get(name) is not None:
+        if name in flags:
             raise CpmiError(f"{name} is both searched and fixed by its flag; drop one of the two")
-    held = {name: Choice((flags[name],)) for name in ("lambda", "tau") if flags[name] is not None}
+    held: Space = {name: Choice((flags[name],)) for name in ("lambda", "tau") if name in flags}
     return {**held, **space}
 
 

@@ -15,7 +15,7 @@ from cpmi_fairseq.cli.flagging_options import (
     find_detections,
 )
 from cpmi_fairseq.cli.input_options import columns_of_results
-from cpmi_fairseq.cli.metric_options import at_least
+from cpmi_fairseq.cli.number_types import at_least
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.records import check_text

@@ -24,7 +24,7 @@ def one_line_warnings() -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CpmiWarning)
         yield
-    for each in caught:
+    for each in {str(each.message): each for each in caught}.values():
         if each.category is CpmiWarning:
             print(f"cpmi: warning: {each.message}", file=sys.stderr)
         else:

@@ -1,10 +1,12 @@
 """The named presets, and the settings file."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
-from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.errors import CpmiError, CpmiWarning
 from cpmi_fairseq.core.formats import Format
+from cpmi_fairseq.core.retired_settings import lost_in_migration, migrated
 from cpmi_fairseq.core.settings import PENALTY, PRIOR, RISK, SELF, Settings
 
 SETTINGS_FORMAT = Format("cpmi-settings", 1)
@@ -22,16 +24,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "cad": {**_CONTEXT_AWARE, "lambda": 0.5},
     "adacad": {**_CONTEXT_AWARE, "lambda": 0.3, "adaptive": True},
     "domain-pmi": {**_PAPER, "keyword_tokens": 6},
-    "faithful": {
-        **_PAPER,
-        "lambda": 0.0,
-        "name_penalty": 2.5,
-        "word_penalty": 1.5,
-        "risk_model": "entailment",
-        "rerank": 4,
-        "rerank_above": 0.5,
-        "retry_penalty": 4.0,
-    },
     "verified": {
         **_PAPER,
         "lambda": 0.0,
@@ -49,7 +41,11 @@ def preset_changes(preset: str | Path | None) -> dict[str, Any]:
         return dict(PRESETS[str(preset)])
     if not Path(preset).is_file():
         raise CpmiError(f"{preset}: neither a settings file nor a preset ({', '.join(PRESETS)})")
-    changes = SETTINGS_FORMAT.read(Path(preset))
+    stored = SETTINGS_FORMAT.read(Path(preset))
+    if lost := lost_in_migration(stored):
+        message = f"{preset}: these settings no longer exist, and are not applied: "
+        warnings.warn(message + ", ".join(lost), CpmiWarning, stacklevel=1)
+    changes = migrated(stored)
     if changes.pop("notes", None) is not None:
         # `cpmi tune` wrote it, so its minimum is the model's unless it says otherwise.
         changes.setdefault("flexible_min_len", True)

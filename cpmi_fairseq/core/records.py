@@ -1,16 +1,20 @@
 """What goes in and what comes out."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.formats import Format
+from cpmi_fairseq.core.version import VERSION
 
 MAX_DOCUMENT_CHARACTERS = 1_000_000
 
 RESULT_FORMAT = Format("cpmi-result", 1)
+# A record's lists with an entry for each token that the model wrote.
+PER_TOKEN = ("tokens", "logprob", "entropy", "gated", "score")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,12 @@ def check_text(text: object, where: object) -> str:
     except UnicodeEncodeError as error:
         raise CpmiError(f"{where}: character {error.start + 1} is half a surrogate pair") from None
     return text
+
+
+def summary_of(document: Document) -> str:
+    if document.summary is None:
+        raise CpmiError(f'document {document.id} has no "summary"')
+    return check_text(document.summary, f"document {document.id}: its summary")
 
 
 def with_summaries(
@@ -71,6 +81,9 @@ class Record:
     `normalized_score` and `rank` are there only when a given summary was scored, and `review`
     only with the setting `review_above`. `truncated` says that the source was cut, and
     `unfinished` that a length limit cut the summary. `warnings` are sentences for the reader.
+
+    A summary that was edited or put together has no trace of its own. `drafts` then holds each
+    text that the model wrote, with its trace.
     """
 
     id: str
@@ -94,17 +107,50 @@ class Record:
     warnings: list[str] = field(default_factory=list)
     other_references: list[str] | None = None
     cpmi_version: str | None = None
-    # What rated `risk`.
+    # The signature of the detector that rated `risk`.
     risk_by: str | None = None
     # Of a checked or repaired summary: its sentences, the summary as it was, and what changed.
     supported: bool | None = None
     sentences: list[dict[str, Any]] | None = None
     original: str | None = None
     changes: list[dict[str, Any]] | None = None
+    drafts: list[dict[str, Any]] | None = None
 
     @property
     def references(self) -> list[str]:
         return [] if self.reference is None else [self.reference, *(self.other_references or [])]
+
+    def written(self, name: str) -> list[Any]:
+        """One of PER_TOKEN, over all that the model wrote: the summary, or else its drafts."""
+        return getattr(self, name) or [each for draft in self.drafts or () for each in draft[name]]
+
+    def trace(self) -> dict[str, Any]:
+        """The summary with its per-token lists, as `drafts` holds it."""
+        return {name: getattr(self, name) for name in ("summary", *PER_TOKEN)}
+
+    def as_draft_of(self, summary: str) -> "Record":
+        """The record of `summary`, which was made from this one's. The trace stays the draft's."""
+        if summary == self.summary or not self.tokens:
+            return dataclasses.replace(self, summary=summary)
+        untraced: dict[str, Any] = {name: [] for name in PER_TOKEN}
+        return dataclasses.replace(self, summary=summary, drafts=[self.trace()], **untraced)
+
+    def with_risk(self, risk: float, detector: str, review_above: float) -> "Record":
+        review = risk > review_above if review_above < math.inf else None
+        return dataclasses.replace(self, risk=risk, risk_by=detector, review=review)
+
+    def labelled(self, index: int, document: Document, settings: dict[str, Any]) -> "Record":
+        """The record with its input and its run, as it is stored."""
+        return dataclasses.replace(
+            self,
+            id=document.id,
+            index=index,
+            document=document.text,
+            reference=document.summary,
+            other_references=list(document.other_references) or None,
+            cpmi_version=VERSION,
+            settings=dict(settings),
+        )
 
     def to_json(self) -> dict[str, Any]:
         return RESULT_FORMAT.stamp(

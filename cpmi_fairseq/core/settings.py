@@ -23,10 +23,17 @@ MAX_PENALTY = 1000
 MAX_MEND_TRIES = 20
 MAX_LAMBDA = 1_000_000
 
+# As `risk_model`: summaries are not rated.
+NO_RISK = "none"
+# The detector's tier that each name of a risk model stands for.
+RISK_MODELS = {**dict.fromkeys(("accurate", "entailment", "detector"), "accurate"), "fast": "fast"}
+
 # What a setting acts on. fairseq has its own flags for those of the search.
 SEARCH, PRIOR, PENALTY, RISK, SOURCE = "search", "prior", "penalty", "risk", "source"
 # These act on text, so fairseq's commands lack them.
 CHECK = "check"
+# Those that bear on the scores of a given summary.
+SCORING = PRIOR, PENALTY, RISK, SOURCE
 
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
@@ -34,6 +41,10 @@ _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: 
 def _setting(default: Any, group: str, purpose: str, compare: bool = True) -> Any:
     metadata = {"group": group, "help": purpose}
     return dataclasses.field(default=default, metadata=metadata, compare=compare)
+
+
+def is_risk_model(name: str) -> bool:
+    return name in (*RISK_MODELS, NO_RISK) or name.endswith(".json")
 
 
 @dataclass(frozen=True)
@@ -67,12 +78,7 @@ class Settings:
         0.0, PENALTY, "nats off any other content word that the source lacks"
     )
     risk_model: str = _setting(
-        "lookup", RISK, "what rates risk: lookup, entailment, fast, judge, or a classifier"
-    )
-    rerank: int = _setting(0, RISK, "try up to this many other beams for a risky summary")
-    rerank_above: float = _setting(0.5, RISK, "the risk, from 0 to 1, above which one is risky")
-    retry_penalty: float = _setting(
-        0.0, RISK, "decode a summary that stays risky again, with both penalties this much higher"
+        NO_RISK, RISK, "the detector that rates each summary's risk: accurate or fast"
     )
     review_above: float = _setting(math.inf, RISK, "mark summaries above this risk for review")
     # Left out of comparisons, so that typing a model's own settings gives equal Settings.
@@ -89,9 +95,6 @@ class Settings:
     )
     max_risk: float = _setting(0.3, CHECK, "the risk, from 0 to 1, from which a sentence fails")
     mend_tries: int = _setting(4, CHECK, "most checks to spend on mending one sentence; 0 is none")
-    mend_preset: str = _setting(
-        "", CHECK, "the preset whose rule writes a sentence again, with retry_penalty added"
-    )
 
     def __post_init__(self) -> None:
         for name, field in FIELDS.items():
@@ -118,10 +121,10 @@ class Settings:
             "plausibility": (0 <= self.plausibility <= 1, "from 0 to 1"),
             "name_penalty": (0 <= self.name_penalty <= MAX_PENALTY, f"from 0 to {MAX_PENALTY}"),
             "word_penalty": (0 <= self.word_penalty <= MAX_PENALTY, f"from 0 to {MAX_PENALTY}"),
-            "risk_model": (bool(self.risk_model), "a name"),
-            "rerank": (self.rerank >= 0, "at least 0"),
-            "rerank_above": (0 <= self.rerank_above <= 1, "from 0 to 1"),
-            "retry_penalty": (0 <= self.retry_penalty <= MAX_PENALTY, f"from 0 to {MAX_PENALTY}"),
+            "risk_model": (
+                is_risk_model(self.risk_model),
+                f"accurate, fast, {NO_RISK} or a .json file of the detector's weights",
+            ),
             "review_above": (
                 0 <= self.review_above <= 1 or self.review_above == math.inf,
                 "from 0 to 1",
@@ -144,20 +147,16 @@ class Settings:
         return self.uses_prior and self.prior != SELF
 
     @property
-    def reads_words(self) -> bool:
-        """Whether decoding depends on what the tokens spell."""
-        penalties = (self.name_penalty, self.word_penalty, self.retry_penalty)
-        rates_risk = self.risk_model != "lookup" or self.review_above < math.inf
-        return any((*penalties, self.keyword_tokens, self.rerank, rates_risk))
+    def detector(self) -> str | None:
+        """The name of the detector that rates or checks the summaries, if any does."""
+        if self.risk_model != NO_RISK:
+            return RISK_MODELS.get(self.risk_model, self.risk_model)
+        return "accurate" if self.verify or self.review_above < math.inf else None
 
     @property
-    def second_try(self) -> "Settings":
-        return dataclasses.replace(
-            self,
-            name_penalty=min(self.name_penalty + self.retry_penalty, MAX_PENALTY),
-            word_penalty=min(self.word_penalty + self.retry_penalty, MAX_PENALTY),
-            retry_penalty=0.0,
-        )
+    def reads_words(self) -> bool:
+        """Whether a result depends on what the tokens spell."""
+        return any((self.name_penalty, self.word_penalty, self.keyword_tokens, self.detector))
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A copy with `changes`, whose keys are field names or those of `to_json`.

@@ -1,7 +1,6 @@
 """From loaded models and settings to a generator or a scorer. Every door comes through here."""
 
-import math
-from functools import cache, partial, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +8,14 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import (
     AUTO,
     DEFAULT_LM,
-    PENALTY,
-    PRIOR,
-    RISK,
+    SCORING,
     SELF,
-    SOURCE,
     Settings,
 )
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.loading import Origin, Runtime, load_lm
 from cpmi_fairseq.decoding.models import Models
-from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.scorer import CpmiScorer
-from cpmi_fairseq.detection import Detector
-from cpmi_fairseq.detection.risk import DETECTORS, load_risk
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.rule.priors import LanguageModelPrior
 
@@ -37,8 +30,6 @@ class Decoders:
     def __init__(self, models: Models, origin: Origin, runtime: Runtime, lm: str | None) -> None:
         self.models = models
         self.runtime = runtime
-        # A risk model picks its own precision, as under `cpmi detect`, and `risk_by` names it.
-        self.load_risk: Any = cache(partial(load_risk, precision=None, device=models.device))
         self._origin = origin
         self._lm_was_named = lm != AUTO
         self._lm_name = lm if lm != AUTO else DEFAULT_LM if models.vocabulary.is_gpt2 else SELF
@@ -57,7 +48,7 @@ class Decoders:
         description |= self._origin.to_json("model")
         if isinstance(models.prior, LanguageModelPrior) and self._lm_origin:
             description |= self._lm_origin.to_json("lm")
-        values = settings.to_json(PRIOR, PENALTY, RISK, SOURCE) if scoring else settings.to_json()
+        values = settings.to_json(*SCORING) if scoring else settings.to_json()
         if not scoring and settings.max_len > models.max_summary_tokens:
             values |= {"max_len": models.max_summary_tokens, "max_len_asked": settings.max_len}
         return {**description, "precision": self.runtime.precision, **values}
@@ -65,13 +56,9 @@ class Decoders:
     def generator(self, settings: Settings, **options: Any) -> CpmiGenerator:
         """`options` are those of CpmiGenerator, and of fairseq's SequenceGenerator."""
         objective = Objective.of(settings, options.get("temperature", 1.0))
-        if settings.retry_penalty and "retry" not in options:
-            options["retry"] = self.generator(settings.second_try, **options)
-        if "review" not in options:
-            options["review"] = self.reviewer(settings)
         return CpmiGenerator(self._with_rule(settings), objective, **options)
 
-    def text_generator(self, settings: Settings, **options: Any) -> CpmiGenerator:
+    def text_generator(self, settings: Settings) -> CpmiGenerator:
         """The generator whose search also follows `settings`, and that writes only text."""
         return self.generator(
             settings,
@@ -82,28 +69,11 @@ class Decoders:
             max_len_b=settings.max_len,
             len_penalty=settings.length_penalty,
             no_repeat_ngram_size=settings.no_repeat_ngram_size,
-            **options,
         )
 
     def scorer(self, settings: Settings, temperature: float = 1.0) -> CpmiScorer:
         models = self._with_rule(settings, scoring=True)
-        return CpmiScorer(models, Objective.of(settings, temperature), self.reviewer(settings))
-
-    def reviewer(self, settings: Settings) -> Reviewer:
-        name = settings.risk_model
-        # The word look-up is no verdict, so it never decides what is marked for review.
-        if name == "lookup" and settings.review_above < math.inf:
-            name = "entailment"
-        return Reviewer(self.load_risk(name), self.models.vocabulary, settings)
-
-    def detector(self, name: str) -> Detector:
-        """The detector that a `risk_model` stands for. The word look-up gives the default."""
-        if name == "judge":
-            raise CpmiError("the judge gives no words or evidence; verify needs a detector")
-        name = "entailment" if name == "lookup" else name
-        if name in DETECTORS:
-            return self.load_risk(name).detector
-        return Detector.load(name, device=str(self.models.device))
+        return CpmiScorer(models, Objective.of(settings, temperature))
 
     def _with_rule(self, settings: Settings, scoring: bool = False) -> Models:
         # A scorer also reports a prior that has no weight, if the user named one.

@@ -19,11 +19,9 @@ from cpmi_fairseq.decoding.fused import FusedBatch, FusedModel
 from cpmi_fairseq.decoding.limits import Limits
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.requests import Request, flexible_request
-from cpmi_fairseq.decoding.review import Reviewer
-from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, rows_of, unpadded
+from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, unpadded
 from cpmi_fairseq.decoding.scorer import CpmiScorer, source_of
 from cpmi_fairseq.engine.devices import without_cudnn_attention
-from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.text.sentences import split_sentences
 
@@ -36,9 +34,8 @@ _NO_TOKEN_LEFT = (
 class CpmiGenerator(SequenceGenerator):
     """Takes SequenceGenerator's options; lengths do not count the model's forced tokens.
 
-    With `text_only`, neither <unk> nor a stray <s> is ever chosen. `retry` decodes again the
-    documents that `review` finds risky, and the less risky of the two results stands. With
-    `flexible_min_len`, the minimum is the model's own, and gives way to a short source.
+    With `text_only`, neither <unk> nor a stray <s> is ever chosen. With `flexible_min_len`, the
+    minimum is the model's own, and gives way to a short source.
     """
 
     min_len: int
@@ -50,8 +47,6 @@ class CpmiGenerator(SequenceGenerator):
         models: Models,
         objective: Objective,
         text_only: bool = False,
-        review: Reviewer | None = None,
-        retry: "CpmiGenerator | None" = None,
         flexible_min_len: bool = False,
         **options: Any,
     ) -> None:
@@ -81,8 +76,6 @@ class CpmiGenerator(SequenceGenerator):
         self._flexible_min_len = flexible_min_len
         self.scorer = CpmiScorer(models, objective)
         self._objective = objective
-        self._review = review
-        self._retry = retry
 
     def request(self, source: ModelInput, padded_length: int = 0) -> Request:
         """What to write for a source. fairseq's `max_len_a` counts a batch's `padded_length`."""
@@ -113,10 +106,9 @@ class CpmiGenerator(SequenceGenerator):
     ) -> list[list[Hypothesis]]:
         """fairseq's entry point. `models` is ignored, as in SequenceGenerator."""
         padded = sample["net_input"]["src_tokens"]
-        texts = sample.get("documents") or [None] * len(padded)
         requests = [
-            self.request(source_of(self.models, tokens, text), padded.size(1))
-            for tokens, text in zip(unpadded(padded, self.pad), texts, strict=True)
+            self.request(source_of(self.models, tokens), padded.size(1))
+            for tokens in unpadded(padded, self.pad)
         ]
         return self._write(requests, sample, self._after_forced(prefix_tokens), **kwargs)
 
@@ -168,11 +160,9 @@ class CpmiGenerator(SequenceGenerator):
         prefix_tokens: Tensor | None = None,
         **kwargs: Any,
     ) -> list[list[Hypothesis]]:
-        with remembering_sources(self.models.summarizers if self._retry else ()):
-            finished = self._search(requests, sample, prefix_tokens, **kwargs)
-            for request, hypotheses in zip(requests, finished, strict=True):
-                self._complete(request, hypotheses)
-            self._try_again(requests, sample, finished, prefix_tokens, **kwargs)
+        finished = self._search(requests, sample, prefix_tokens, **kwargs)
+        for request, hypotheses in zip(requests, finished, strict=True):
+            self._complete(request, hypotheses)
         return finished
 
     def _search(
@@ -208,8 +198,6 @@ class CpmiGenerator(SequenceGenerator):
         for hypothesis in ranked:
             hypothesis["truncated"] = request.source.truncated
             hypothesis["warnings"] = request.source.warnings
-        if self._review and ranked:
-            self._review(request.source.text, ranked)
 
     def _end_at_a_sentence(self, request: Request, ranked: list[Hypothesis]) -> None:
         """Where only the source's length stopped the model, drop the sentence that it had begun."""
@@ -228,29 +216,6 @@ class CpmiGenerator(SequenceGenerator):
                 ranked[0] = self.scorer.as_generated(request.source, tokens[:end])
         else:
             ranked.sort(key=lambda hypothesis: hypothesis["unfinished"])
-
-    def _try_again(
-        self,
-        requests: Sequence[Request],
-        sample: dict[str, Any],
-        finished: list[list[Hypothesis]],
-        prefix_tokens: Tensor | None,
-        constraints: Tensor | None = None,
-        **kwargs: Any,
-    ) -> None:
-        if self._retry is None or self._review is None:
-            return
-        rows = [row for row, ranked in enumerate(finished) if self._review.is_risky(ranked)]
-        if not rows:
-            return
-        prefix, needed = (None if x is None else x[rows] for x in (prefix_tokens, constraints))
-        risky = [requests[row] for row in rows]
-        again = self._retry._write(
-            risky, rows_of(sample, rows), prefix, constraints=needed, **kwargs
-        )
-        for row, ranked in zip(rows, again, strict=True):
-            if ranked and ranked[0]["risk"] < finished[row][0]["risk"]:
-                finished[row] = ranked
 
     def _after_forced(self, prefix: Tensor | None) -> Tensor | None:
         if prefix is None:

@@ -33,7 +33,7 @@ _GENERATE_OPTIONS = {
     "length_penalty": "length_penalty",
 }
 # These act on finished summaries, which a processor never sees.
-_AFTER_THE_SEARCH = ("rerank", "retry_penalty", "review_above", "verify", "whole")
+_AFTER_THE_SEARCH = ("risk_model", "review_above", "verify", "whole")
 
 
 class CpmiLogitsProcessor(transformers.LogitsProcessor):

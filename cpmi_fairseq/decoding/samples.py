@@ -29,24 +29,10 @@ class Hypothesis(TypedDict, total=False):
     truncated: bool
     unfinished: bool
     warnings: Sequence[str]
-    risk: float
-    risk_by: str
-    review: bool
 
 
 def unpadded(batch: Tensor, pad: int) -> list[Tensor]:
     return [row[row != pad] for row in batch]
-
-
-def rows_of(sample: dict[str, Any], rows: list[int]) -> dict[str, Any]:
-    """Those rows of a batch, with what the search reads of it."""
-    sources = sample["net_input"]["src_tokens"][rows]
-    documents = sample.get("documents")
-    return {
-        "id": sample["id"][rows] if "id" in sample else sources.new_tensor(rows),
-        "net_input": {"src_tokens": sources},
-        "documents": documents and [documents[row] for row in rows],
-    }
 
 
 def record_of(hypothesis: Hypothesis, vocabulary: Vocabulary, **fields: Any) -> Record:
@@ -60,9 +46,6 @@ def record_of(hypothesis: Hypothesis, vocabulary: Vocabulary, **fields: Any) -> 
         truncated=hypothesis["truncated"],
         unfinished=hypothesis.get("unfinished", False),
         warnings=list(hypothesis.get("warnings", ())),
-        risk=hypothesis.get("risk"),
-        risk_by=hypothesis.get("risk_by"),
-        review=hypothesis.get("review"),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,9 +14,6 @@ from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, unpadded
 from cpmi_fairseq.engine.devices import without_cudnn_attention
 from cpmi_fairseq.rule.objective import Objective
-
-if TYPE_CHECKING:
-    from cpmi_fairseq.decoding.review import Reviewer
 
 
 @dataclass(frozen=True)
@@ -30,9 +27,9 @@ class Distributions:
     penalty: Tensor | None
 
 
-def source_of(models: Models, tokens: Tensor, text: str | None = None) -> ModelInput:
+def source_of(models: Models, tokens: Tensor) -> ModelInput:
     """A source that fairseq has tokenized, and that ends in </s>."""
-    text = models.text_of(tokens) if text is None else text
+    text = models.text_of(tokens)
     fitted, truncated = models.fit_source(tokens)
     markers = (models.dictionary.bos(), models.dictionary.eos())
     document = [token for token in tokens.tolist() if token not in markers]
@@ -43,9 +40,8 @@ def source_of(models: Models, tokens: Tensor, text: str | None = None) -> ModelI
 class CpmiScorer:
     """Stands in for fairseq's SequenceScorer, and adds to a hypothesis what the generator does."""
 
-    def __init__(self, models: Models, objective: Objective, review: "Reviewer | None" = None):
+    def __init__(self, models: Models, objective: Objective) -> None:
         self.models = models
-        self._review = review
         self._objective = objective
         self.pad = models.dictionary.pad()
         self.eos = models.dictionary.eos()
@@ -60,9 +56,9 @@ class CpmiScorer:
         targets = unpadded(sample["target"], self.pad)
         return [[self.score(*pair)] for pair in zip(sources, targets, strict=True)]
 
-    def score(self, source: Tensor, target: Tensor, document: str | None = None) -> Hypothesis:
+    def score(self, source: Tensor, target: Tensor) -> Hypothesis:
         """`hypothesis` for fairseq's tokens, which end in </s>."""
-        return self.hypothesis(source_of(self.models, source, document), target.tolist())
+        return self.hypothesis(source_of(self.models, source), target.tolist())
 
     @torch.no_grad()
     @without_cudnn_attention()
@@ -103,7 +99,7 @@ class CpmiScorer:
             trace["lm_logprob"] = prior[positions, tokens]
         trace["normalized_score"] = own_score - scores.logsumexp(dim=1)
         trace["rank"] = 1 + (scores > own_score[:, None]).sum(dim=1)
-        hypothesis = Hypothesis(
+        return Hypothesis(
             tokens=tokens,
             score=own_score.mean(),
             positional_scores=own_score,
@@ -113,9 +109,6 @@ class CpmiScorer:
             truncated=source.truncated,
             warnings=source.warnings,
         )
-        if self._review:
-            self._review(source.text, [hypothesis])
-        return hypothesis
 
     def as_generated(self, source: ModelInput, tokens: Sequence[int]) -> Hypothesis:
         """The hypothesis that the search would hold if it had written `tokens` and stopped."""

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from cpmi_fairseq.detection.source import LEANS_BACK, Source
 from cpmi_fairseq.text.segments import without_markup
@@ -21,11 +21,23 @@ _MOST_SENTENCES_BACK = 3
 class Claim:
     """`words` runs parallel to the sentence split on whitespace.
 
-    `context` is the sentence before, if this one points back to it.
+    `context` is the sentence before, if this one points back to it. The sentence starts at word
+    `first_word` of `summary`, which only a checker that reads whole summaries needs.
     """
 
+    source: Source
     words: tuple[str, ...]
     context: str = ""
+    summary: str = field(default="", compare=False)
+    first_word: int = field(default=0, compare=False)
+
+    @property
+    def place(self) -> slice:
+        """Its words among those of `summary`."""
+        return slice(self.first_word, self.first_word + len(self.words))
+
+    def within(self, summary: str, first_word: int) -> "Claim":
+        return replace(self, summary=summary, first_word=first_word)
 
     @property
     def text(self) -> str:
@@ -35,20 +47,20 @@ class Claim:
         """Even pieces, each short enough for a model to read beside its evidence."""
         size = math.ceil(len(self.words) / math.ceil(len(self.words) / _MOST_WORDS))
         starts = range(0, len(self.words), size)
-        return [Claim(self.words[start : start + size], self.context) for start in starts]
+        return [replace(self, words=self.words[start : start + size]) for start in starts]
 
 
 def make_claim(source: Source, sentence: str, earlier: Sequence[str] = ()) -> Claim:
     words = [without_markup(word) for word in sentence.split()]
     if source.copies.find(sentence):
-        return Claim(tuple(words))
+        return Claim(source, tuple(words))
     if _OPENS_WITH_PRONOUN.match(" ".join(words)) and (person := _subject(source, earlier)):
         for place, word in enumerate(words[:2]):
             if pronoun := _PRONOUN.match(word):
                 words[place] = person if pronoun[1] else f"{person}'s"
                 break
     leans_back = earlier and LEANS_BACK.match(" ".join(words).lower())
-    return Claim(tuple(words), earlier[-1] if leans_back else "")
+    return Claim(source, tuple(words), earlier[-1] if leans_back else "")
 
 
 def _subject(source: Source, earlier: Sequence[str]) -> str:

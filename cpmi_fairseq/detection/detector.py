@@ -1,45 +1,23 @@
-"""The detector: from a scorer's probabilities to verdicts, with their places and evidence."""
+"""The detector: from a scorer's risks to verdicts, with their places and evidence."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple, Protocol, runtime_checkable
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.core.records import Document, check_text, summary_of
 from cpmi_fairseq.detection.claims import Claim, make_claim
 from cpmi_fairseq.detection.records import Detection
+from cpmi_fairseq.detection.scorer import Score, Scorer
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.detection.verdict import SentenceVerdict, Span, Verdict, Word
-from cpmi_fairseq.text.segments import WORD, claims
+from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict, Word
+from cpmi_fairseq.text.segments import WORD, Segment, claims
 
 _DECIMALS = 4
 _EVIDENCE_PASSAGES = 3
-# Enough for the candidates of a large batch.
-_REMEMBERED_SOURCES, _REMEMBERED_CLAIMS = 128, 4096
-
-
-class Score(NamedTuple):
-    """The risk of each word of a claim. The claim's own is that of its worst word.
-
-    `evidence` holds passages of the source, the best first, if the scorer can tell.
-    """
-
-    words: Sequence[float]
-    evidence: Sequence[Span] = ()
-
-
-@runtime_checkable
-class ClaimScorer(Protocol):
-    def score(self, source: Source, claim: Claim) -> Score:
-        """Rate one sentence against a source that is not empty."""
-
-
-class WordScorer(Protocol):
-    def probabilities(self, document: str, summary: str) -> list[float]:
-        """For each of `summary.split()`, the probability that `document` does not support it."""
+_REMEMBERED_SOURCES = 128
 
 
 @dataclass(frozen=True)
@@ -49,54 +27,59 @@ class Detector:
     >>> verdict = Detector.load().check(document, summary)
     >>> [sentence.text for sentence in verdict.sentences if not sentence.supported]
 
-    A sentence or a word is unsupported if its risk reaches `threshold`.
+    A sentence or a word is unsupported if its risk reaches the `threshold` of the call, which is
+    by default the detector's.
     """
 
-    scorer: ClaimScorer | WordScorer
+    scorer: Scorer
     description: str
     threshold: float
 
-    @staticmethod
+    @classmethod
     def load(
+        cls,
         name: str | Path = "accurate",
         *,
         precision: str | None = None,
         device: str | None = None,
         threshold: float | None = None,
     ) -> "Detector":
-        """`name` is `accurate`, `fast`, or another checker, as for `load_detector`."""
-        from cpmi_fairseq import detection
+        """`name` is `accurate`, `fast`, a file of weights, or a Hugging Face checker.
 
-        return detection.load_detector(
-            name, precision=precision, device=device, threshold=threshold
-        )
+        By default `accurate` and `fast` run in int8 on a CPU, and all else in fp32.
+        """
+        check_threshold(threshold)
+        from cpmi_fairseq.detection.loading import load_scorer
+
+        scorer, description, own = load_scorer(str(name), precision, device)
+        return cls(scorer, description, own if threshold is None else threshold)
 
     @property
     def signature(self) -> str:
-        """Names the model, the weights, the precision that runs, and the threshold."""
-        return f"{self.description}|threshold:{self.threshold:g}"
+        return self.signature_at(None)
 
-    @cached_property
-    def source(self) -> Callable[[str], Source]:
-        """`source(document)` is that document prepared for checking. Recent ones are kept."""
-        return lru_cache(_REMEMBERED_SOURCES)(Source)
+    def signature_at(self, threshold: float | None) -> str:
+        """Names the model and its commit, the weights, the precision and the threshold."""
+        return f"detector:{self.description}|threshold:{self._chosen(threshold):g}"
 
-    def check(self, document: str, summary: str) -> Verdict:
-        source, found = self.source(document), claims(summary)
+    def source(self, document: str) -> Source:
+        """The document, prepared for checking. Recent ones are remembered."""
+        return self._prepared(check_text(document, "the document"))
+
+    def check(self, document: str, summary: str, threshold: float | None = None) -> Verdict:
+        threshold = self._chosen(threshold)
+        source, found = self.source(document), claims(check_text(summary, "the summary"))
         words = list(WORD.finditer(summary))
         place_of = {word.start(): place for place, word in enumerate(words)}
-        whole = self._score_whole(source, summary) if found else None
         texts = [each.text for each in found]
+        made = [
+            make_claim(source, each.text, texts[:index]).within(summary, place_of[each.start])
+            for index, each in enumerate(found)
+        ]
         probability, sentences = [0.0] * len(words), []
-        for index, each in enumerate(found):
-            first = place_of[each.start]
-            own = slice(first, first + len(each.text.split()))
-            if whole is None:
-                score = self._score(source, make_claim(source, each.text, texts[:index]))
-            else:
-                score = Score(whole[own])
-            probability[own] = _rounded(score.words)
-            sentences.append(self._verdict(source, each.text, each.start, score))
+        for each, claim, score in zip(found, made, self._scores(made, threshold), strict=True):
+            probability[claim.place] = score.words
+            sentences.append(_ruling(source, each, score, threshold))
         flagged = {word.start for sentence in sentences for word in sentence.unsupported}
         return Verdict(
             supported=bool(sentences) and not flagged,
@@ -107,85 +90,89 @@ class Detector:
             flagged=[word.start() in flagged for word in words],
         )
 
-    def check_many(self, pairs: Iterable[tuple[str, str]]) -> list[Verdict]:
+    def check_many(
+        self, pairs: Iterable[tuple[str, str]], threshold: float | None = None
+    ) -> list[Verdict]:
         """A verdict for each (document, summary), in order. Each is as `check` gives it."""
-        return [self.check(document, summary) for document, summary in pairs]
+        return [self.check(document, summary, threshold) for document, summary in pairs]
 
     def check_sentence(
-        self, document: str, sentence: str, earlier: Sequence[str] = ()
+        self,
+        document: str,
+        sentence: str,
+        earlier: Sequence[str] = (),
+        threshold: float | None = None,
     ) -> SentenceVerdict:
-        """Rule on `sentence` as one claim, which follows the summary's sentences in `earlier`.
+        """Rules on `sentence` as one claim, which follows the summary's sentences in `earlier`.
 
         The words' offsets count from the start of `sentence`.
         """
-        if not sentence.strip():
+        threshold, source = self._chosen(threshold), self.source(document)
+        if not check_text(sentence, "the sentence").strip():
             return SentenceVerdict(sentence, 0, len(sentence), risk=1.0, supported=False)
-        source = self.source(document)
-        whole = self._score_whole(source, " ".join([*earlier, sentence]))
-        if whole is None:
-            score = self._score(source, make_claim(source, sentence, earlier))
-        else:
-            score = Score(whole[-len(sentence.split()) :])
-        return self._verdict(source, sentence, 0, score)
-
-    def check_sentences(
-        self, items: Iterable[tuple[str, str, Sequence[str]]]
-    ) -> list[SentenceVerdict]:
-        """`check_sentence` for each (document, sentence, earlier), in order."""
-        return [self.check_sentence(*item) for item in items]
+        before = " ".join(check_text(each, "an earlier sentence") for each in earlier)
+        claim = make_claim(source, sentence, earlier)
+        claim = claim.within(f"{before} {sentence}", len(before.split()))
+        (score,) = self._scores([claim], threshold)
+        return _ruling(source, Segment(sentence, 0, len(sentence)), score, threshold)
 
     def detect(self, documents: Iterable[Document]) -> Iterator[Detection]:
-        """Each document's verdict, as a record to store."""
+        """The verdict on each document's own summary, as a record to store."""
         for document in documents:
-            verdict = self.check(document.text, summary_of(document))
             yield Detection(
-                document.id,
+                **vars(self.check(document.text, summary_of(document))),
+                id=document.id,
                 detector=self.signature,
                 source=source_digest(document),
-                **vars(verdict),
             )
 
-    def _score_whole(self, source: Source, summary: str) -> list[float] | None:
-        """Each word's risk, unless the scorer is one that takes a sentence at a time."""
-        if not source.passages:
-            return [1.0] * len(summary.split())
-        if isinstance(self.scorer, ClaimScorer):
-            return None
-        return self.scorer.probabilities(source.text, summary)
-
     @cached_property
-    def _score(self) -> Callable[[Source, Claim], Score]:
-        assert isinstance(self.scorer, ClaimScorer)
-        return lru_cache(_REMEMBERED_CLAIMS)(self.scorer.score)
+    def _prepared(self) -> Callable[[str], Source]:
+        return lru_cache(_REMEMBERED_SOURCES)(Source)
 
-    def _verdict(self, source: Source, text: str, at: int, score: Score) -> SentenceVerdict:
-        risks = _rounded(score.words)
-        unsupported = [
-            Word(word[0], at + word.start(), at + word.end(), risk)
-            for word, risk in zip(WORD.finditer(text), risks, strict=True)
-            if risk >= self.threshold
+    def _chosen(self, threshold: float | None) -> float:
+        check_threshold(threshold)
+        return self.threshold if threshold is None else threshold
+
+    def _scores(self, made: Sequence[Claim], threshold: float) -> list[Score]:
+        """Rounded scores. An empty source supports nothing, and the scorer is not asked."""
+        scores = iter(self.scorer.score([each for each in made if each.source.passages], threshold))
+        return [
+            _rounded(next(scores)) if claim.source.passages else Score.throughout(claim, 1.0)
+            for claim in made
         ]
-        evidence = list(score.evidence) or [span for span, share in source.ranked(text) if share]
-        return SentenceVerdict(
-            text,
-            at,
-            at + len(text),
-            risk=max(risks),
-            supported=not unsupported,
-            evidence=evidence[:_EVIDENCE_PASSAGES],
-            unsupported=unsupported,
-        )
 
 
-def summary_of(document: Document) -> str:
-    if document.summary is None:
-        raise CpmiError(f'document {document.id!r} has no "summary" to check')
-    return document.summary
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+        raise CpmiError(f"the threshold must be from 0 to 1, not {threshold!r}")
 
 
 def source_digest(document: Document) -> str:
     return hashlib.sha256(document.text.encode()).hexdigest()[:16]
 
 
-def _rounded(risks: Sequence[float]) -> list[float]:
-    return [round(float(risk), _DECIMALS) for risk in risks]
+def _ruling(source: Source, sentence: Segment, score: Score, threshold: float) -> SentenceVerdict:
+    # A copy of the source has no risk at all, and passes at any threshold.
+    supported = score.risk < threshold or not score.risk
+    least = min(threshold, max(score.words))
+    at_fault = [
+        Word(word[0], sentence.start + word.start(), sentence.start + word.end(), risk)
+        for word, risk in zip(WORD.finditer(sentence.text), score.words, strict=True)
+        if not supported and risk >= least
+    ]
+    ranked = score.evidence or [span for span, share in source.ranked(sentence.text) if share]
+    return SentenceVerdict(
+        sentence.text,
+        sentence.start,
+        sentence.end,
+        risk=score.risk,
+        supported=supported,
+        evidence=list(ranked[:_EVIDENCE_PASSAGES]),
+        unsupported=at_fault,
+    )
+
+
+def _rounded(score: Score) -> Score:
+    risk, *words = (round(float(each), _DECIMALS) for each in (score.risk, *score.words))
+    return Score(risk, words, score.evidence)

@@ -19,14 +19,12 @@ def marked(words: Sequence[str], flagged: Sequence[bool]) -> str:
 
 def report(found: Detection) -> str:
     """A heading, then each sentence with its risk and its evidence, then an empty line."""
-    if found.sentences == []:
+    if not found.sentences:
         return f"{found.id}: makes no claim\n\n"
     lines = [
         f"{found.id}: {'supported' if found.supported else 'UNSUPPORTED'}, risk {found.risk:.2f}"
     ]
-    if found.sentences is None:
-        lines.append(_INDENT + marked(found.words, found.flagged))
-    for sentence in found.sentences or ():
+    for sentence in found.sentences:
         lines += _sentence_lines(sentence)
     return "\n".join(lines) + "\n\n"
 

@@ -15,7 +15,6 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.formats import Format
 from cpmi_fairseq.detection.features import Columns
-from cpmi_fairseq.detection.logistic import sigmoid
 from cpmi_fairseq.detection.signals import Observation
 
 PROBE_FORMAT = Format("cpmi-probe", 1)
@@ -73,10 +72,11 @@ class Probe:
         fitted = json.dumps([self.directions, self.claim, self.word, self.passage], sort_keys=True)
         return hashlib.sha256(fitted.encode()).hexdigest()[:8]
 
-    def word_risks(self, seen: Observation) -> np.ndarray:
+    def risks(self, seen: Observation) -> tuple[float, list[float]]:
+        """The risk of the claim, and that of each of its words."""
         seen = seen.along(self._vectors)
         (risk,) = sigmoid(logits(self.claim, seen.claim_features()))
-        return spread(risk, sigmoid(logits(self.word, seen.word_features())))
+        return risk, spread(risk, sigmoid(logits(self.word, seen.word_features()))).tolist()
 
     @cached_property
     def _vectors(self) -> Columns:
@@ -94,6 +94,10 @@ def logits(weights: Weights, columns: Columns) -> np.ndarray:
         raise CpmiError(f"the detector's weights name no known feature: {min(unknown)!r}")
     terms = (weights.get(name, 0) * values for name, values in columns.items())
     return np.sum(list(terms), axis=0) + weights.get(_INTERCEPT, 0)
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2
 
 
 def _number(value: Any) -> float:

@@ -1,46 +1,31 @@
 """What a detector says of one summary, and files of such records."""
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.formats import Format
-from cpmi_fairseq.detection.verdict import SentenceVerdict
+from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict, Word, sentences_from_json
 from cpmi_fairseq.files.lines import read_json_lines
+from cpmi_fairseq.text.segments import claims
 
 DETECTION_FORMAT = Format("cpmi-detection", 2)
 
 
 @dataclass(frozen=True)
-class Detection:
-    """A `Verdict` as it is stored, with the detector's signature and a digest of the document.
-
-    Version 1 held only the word lists. Its `supported` and `risk` follow from them, and its
-    `sentences` is None.
-    """
+class Detection(Verdict):
+    """A verdict as it is stored, with the detector's signature and a digest of the document."""
 
     id: str
-    words: list[str]
-    probability: list[float]
-    flagged: list[bool]
     detector: str = ""
     source: str = ""
-    supported: bool | None = None
-    risk: float | None = None
-    sentences: list[SentenceVerdict] | None = None
-
-    def __post_init__(self) -> None:
-        if self.supported is None:
-            object.__setattr__(self, "supported", bool(self.words) and not any(self.flagged))
-        if self.risk is None:
-            object.__setattr__(self, "risk", max(self.probability, default=1.0))
 
     def to_json(self) -> dict[str, Any]:
-        return DETECTION_FORMAT.stamp(
-            {"id": self.id, "supported": self.supported, "risk": self.risk} | asdict(self)
-        )
+        sentences = [each.to_json() for each in self.sentences]
+        return DETECTION_FORMAT.stamp({"id": self.id, **vars(self), "sentences": sentences})
 
     @classmethod
     def from_json(cls, stored: Any, where: object) -> "Detection":
@@ -58,16 +43,27 @@ class Detection:
             raise CpmiError(f'{where}: expected true or false under "supported"')
         if fields.get("risk") is not None and not _is_probability(fields["risk"]):
             raise CpmiError(f'{where}: expected a number from 0 to 1 under "risk"')
+        probability = [float(value) for value in fields["probability"]]
+        flagged = [bool(flag) for flag in fields["flagged"]]
+        # Version 1 held only the word lists, from which the rest follows.
+        rest: dict[str, Any] = {
+            "supported": bool(words) and not any(flagged),
+            "risk": max(probability, default=1.0),
+        }
+        rest |= {name: fields[name] for name in rest if fields.get(name) is not None}
+        if fields.get("sentences") is None:
+            sentences = list(_sentences_of_words(words, probability, flagged))
+        else:
+            sentences = sentences_from_json(fields["sentences"], where)
         return cls(
-            fields["id"],
-            words,
-            [float(value) for value in fields["probability"]],
-            [bool(flag) for flag in fields["flagged"]],
-            str(fields.get("detector", "")),
-            str(fields.get("source", "")),
-            fields.get("supported"),
-            fields.get("risk"),
-            _sentences(fields.get("sentences"), where),
+            **rest,
+            sentences=sentences,
+            words=words,
+            probability=probability,
+            flagged=flagged,
+            id=fields["id"],
+            detector=str(fields.get("detector", "")),
+            source=str(fields.get("source", "")),
         )
 
 
@@ -85,10 +81,16 @@ def _is_probability(value: Any) -> bool:
     return isinstance(value, int | float) and 0 <= value <= 1
 
 
-def _sentences(stored: Any, where: object) -> list[SentenceVerdict] | None:
-    try:
-        return None if stored is None else [SentenceVerdict.from_json(each) for each in stored]
-    except (KeyError, TypeError):
-        raise CpmiError(
-            f'{where}: each of "sentences" needs text, start, end, risk, supported and evidence'
-        ) from None
+def _sentences_of_words(
+    words: list[str], probability: list[float], flagged: list[bool]
+) -> Iterator[SentenceVerdict]:
+    starts = itertools.accumulate((len(word) + 1 for word in words), initial=0)
+    rated = [
+        (Word(word, start, start + len(word), risk), flag)
+        for word, start, risk, flag in zip(words, starts, probability, flagged, strict=False)
+    ]
+    for claim in claims(" ".join(words)):
+        own = [pair for pair in rated if claim.start < pair[0].end and pair[0].start < claim.end]
+        at_fault = [word for word, flag in own if flag]
+        risk = max(word.risk for word, _ in own)
+        yield SentenceVerdict(claim.text, claim.start, claim.end, risk, not at_fault, [], at_fault)

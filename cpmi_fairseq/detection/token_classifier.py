@@ -1,6 +1,7 @@
 """A trained token classifier as the detector."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +11,8 @@ import transformers
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection import classifiers
+from cpmi_fairseq.detection.claims import Claim
+from cpmi_fairseq.detection.scorer import Score
 from cpmi_fairseq.text.windows import claim_pieces, windows_beside
 
 _UNSUPPORTED_LABELS = ("hallucinated", "hallucination", "unsupported", "unfaithful", "incorrect")
@@ -33,7 +36,14 @@ class TokenScorer:
     def __init__(self, classifier: TokenClassifier) -> None:
         self._classifier = classifier
 
+    def score(self, claims: Sequence[Claim], threshold: float) -> list[Score]:
+        # These classifiers were trained on whole summaries, so each is read once, and whole.
+        read = cache(self.probabilities)
+        words = (read(claim.source.text, claim.summary)[claim.place] for claim in claims)
+        return [Score(max(risks), risks) for risks in words]
+
     def probabilities(self, document: str, summary: str) -> list[float]:
+        """The risk of each of `summary.split()`."""
         count, limit = self._classifier.count_tokens, self._classifier.max_tokens
         words = summary.split()
         # Counted without spaces, so that it holds wherever the summary is cut.

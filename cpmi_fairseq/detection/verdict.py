@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from cpmi_fairseq.core.errors import CpmiError
+
 
 @dataclass(frozen=True)
 class Span:
@@ -36,14 +38,6 @@ class SentenceVerdict(Span):
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "SentenceVerdict":
-        return cls(
-            **{key: stored[key] for key in ("text", "start", "end", "risk", "supported")},
-            evidence=[Span(**span) for span in stored["evidence"]],
-            unsupported=[Word(**word) for word in stored.get("unsupported", ())],
-        )
-
 
 @dataclass(frozen=True)
 class Verdict:
@@ -59,3 +53,25 @@ class Verdict:
     words: list[str]
     probability: list[float]
     flagged: list[bool]
+
+
+def sentences_from_json(stored: Any, where: object) -> list[SentenceVerdict]:
+    """The verdicts under "sentences", in a detection or in the record of a checked summary."""
+    try:
+        return list(map(_sentence_from_json, stored))
+    except (KeyError, TypeError):
+        raise CpmiError(
+            f'{where}: each of "sentences" needs text, start, end, risk, supported and evidence'
+        ) from None
+
+
+def _sentence_from_json(stored: dict[str, Any]) -> SentenceVerdict:
+    found = SentenceVerdict(
+        **{key: stored[key] for key in ("text", "start", "end", "risk", "supported")},
+        evidence=[Span(**span) for span in stored["evidence"]],
+        unsupported=[Word(**word) for word in stored.get("unsupported", ())],
+    )
+    texts = (span.text for span in (found, *found.evidence))
+    if not (0 <= found.risk <= 1 and all(isinstance(text, str) for text in texts)):
+        raise TypeError
+    return found

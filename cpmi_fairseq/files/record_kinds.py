@@ -7,7 +7,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from cpmi_fairseq.core.formats import Format
 from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record
+from cpmi_fairseq.core.retired_settings import lost_in_migration, migrated
 from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.core.version import VERSION
 
 # A model may move or be renamed between runs; its fingerprint is what counts.
 _MODEL_NAMES = ("model", "lm", "model_revision", "lm_revision")
@@ -69,24 +71,32 @@ def _as_first_released(wanted: Mapping[str, Any], stored: Mapping[str, Any]) -> 
     return described
 
 
+def _settings_objection(record: Record, settings: Any) -> str | None:
+    lost = lost_in_migration(record.settings)
+    objection = f"was made with {lost[0]}, which no longer exists" if lost else None
+    objection = objection or changed_setting(migrated(record.settings), settings)
+    if objection and record.cpmi_version != VERSION:
+        release = f"cpmi-fairseq {record.cpmi_version or '0.1.0'}"
+        return f"{objection}; finish the file with {release}, or choose another output file"
+    return objection
+
+
 def _result_objection(record: Record, document: Document, settings: Any) -> str | None:
     others = tuple(record.other_references or ())
     same = Document(record.id, record.document or "", record.reference, others) == document
     if record.cpmi_version is None:
         settings = _as_first_released(settings, record.settings)
-    return changed_setting(record.settings, settings) or (
+    return _settings_objection(record, settings) or (
         None if same else "is of another document than the input's"
     )
 
 
-RESULTS = RecordKind(RESULT_FORMAT, Record.from_json, _result_objection)
-
-
 def _repair_objection(record: Record, document: Document, settings: Any) -> str | None:
     same = Document(record.id, record.document or "", record.original) == document
-    return changed_setting(record.settings, settings) or (
+    return _settings_objection(record, settings) or (
         None if same else "is of another summary than the input's"
     )
 
 
+RESULTS = RecordKind(RESULT_FORMAT, Record.from_json, _result_objection)
 REPAIRS = RecordKind(RESULT_FORMAT, Record.from_json, _repair_objection)

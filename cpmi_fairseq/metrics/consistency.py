@@ -18,8 +18,8 @@ class Consistency(Metric):
     )
 
     def __init__(self, options: MetricOptions) -> None:
-        from cpmi_fairseq.detection.factcc import CutJudge
-        from cpmi_fairseq.detection.judge import DEFAULT_JUDGE, THRESHOLD, Judge
+        from cpmi_fairseq.metrics.checkers.factcc import CutJudge
+        from cpmi_fairseq.metrics.checkers.judge import DEFAULT_JUDGE, THRESHOLD, Judge
 
         name = options.judge or DEFAULT_JUDGE
         self._judge: Judge | CutJudge

@@ -14,11 +14,9 @@ class Factscore(Metric):
     measures = (Measure("factscore", "factscore"),)
 
     def __init__(self, options: MetricOptions) -> None:
-        from cpmi_fairseq.detection import load_detector
+        from cpmi_fairseq.metrics.checkers.loading import load_checker
 
-        self._detector = load_detector(
-            options.detector, precision=options.precision, device=options.device
-        )
+        self._detector = load_checker(options.detector, options.precision, options.device)
         self.signature = self._detector.signature + local_files_mark(options.detector)
 
     def score(self, records: Sequence[Record]) -> list[Tallies]:

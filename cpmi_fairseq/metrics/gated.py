@@ -13,4 +13,5 @@ class Gated(Metric):
     signature = "steps:pooled|end-token:counted"
 
     def score(self, records: Sequence[Record]) -> list[Tallies]:
-        return [{"gated": Tally(sum(record.gated), len(record.gated))} for record in records]
+        gates = (record.written("gated") for record in records)
+        return [{"gated": Tally(sum(each), len(each))} for each in gates]

@@ -20,7 +20,7 @@ from torch import Tensor
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE
 from cpmi_fairseq.checkpoints.checkpoint import SkipRandomInit
 from cpmi_fairseq.checkpoints.locate import tokenizer_in
-from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.errors import CpmiError, one_line_warnings
 from cpmi_fairseq.decoding.samples import unpadded
 from cpmi_fairseq.tasks.cpmi_flags import CpmiConfig, note_typed_search_options
 from cpmi_fairseq.tasks.cpmi_run import CpmiRun
@@ -49,7 +49,7 @@ class CpmiTask(TranslationTask):
         self._lines_typed = 0
         root = cfg._get_root() if OmegaConf.is_config(cfg) else None
         if root is not None and OmegaConf.select(root, "common_eval.path"):
-            with _one_line_errors():
+            with _one_line_errors(), one_line_warnings():
                 self._run = CpmiRun(cfg, root, src_dict, tgt_dict)
             atexit.register(self._run.report_truncation)
 
@@ -138,18 +138,20 @@ class CpmiTask(TranslationTask):
     ) -> Any:
         with _one_line_errors():
             finished = super().inference_step(generator, models, sample, *args, **kwargs)
-        if self._run:
-            for (sample_id, size), hypotheses in zip(self._origins(sample), finished, strict=True):
-                hypotheses[0]["truncated"] |= size > self.cfg.max_source_positions
-                self._run.note(sample_id, hypotheses[0])
+            if self._run:
+                sources = unpadded(sample["net_input"]["src_tokens"], self.src_dict.pad())
+                found = zip(self._origins(sample, sources), sources, finished, strict=True)
+                for (sample_id, size), source, (best, *_) in found:
+                    best["truncated"] |= size > self.cfg.max_source_positions
+                    self._run.note(sample_id, source, best)
         return finished
 
-    def _origins(self, sample: dict[str, Any]) -> Iterator[tuple[int, int]]:
+    def _origins(self, sample: dict[str, Any], sources: list[Tensor]) -> Iterator[tuple[int, int]]:
         """Each source's id and its length before cutting."""
         if "id" in sample:
             yield from ((i, int(self._source_sizes[i])) for i in sample["id"].tolist())
             return
-        for source in unpadded(sample["net_input"]["src_tokens"], self.src_dict.pad()):
+        for source in sources:
             key = tuple(source.tolist())
             yield self._typed[key].popleft()
             if not self._typed[key]:

@@ -9,6 +9,7 @@ from typing import Any
 from fairseq import utils
 from fairseq.data import Dictionary
 from fairseq.dataclass.configs import GenerationConfig
+from torch import Tensor
 
 from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
@@ -21,6 +22,7 @@ from cpmi_fairseq.corpus.tokenizer import Tokenizer, load_tokenizer
 from cpmi_fairseq.decoding.decoders import Decoders
 from cpmi_fairseq.decoding.loading import Origin, Runtime, fairseq_models
 from cpmi_fairseq.decoding.samples import Hypothesis, record_of, to_record
+from cpmi_fairseq.detection.detector import Detector
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.files.results import json_line
 from cpmi_fairseq.tasks.cpmi_flags import (
@@ -29,6 +31,7 @@ from cpmi_fairseq.tasks.cpmi_flags import (
     apply_preset_to_search,
     rule_settings,
 )
+from cpmi_fairseq.verifying.rating import rated
 
 _UNRECORDED_OPTIONS = {"lm_weight", "lm_path", "score_reference", *SEARCH_OPTIONS.values()}
 _REPORTS = {
@@ -66,16 +69,20 @@ class CpmiRun:
         self._tokenizer = self._find_tokenizer()
         self._counts: Counter[str] = Counter()
         self._decoders: Decoders | None = None
+        self._detector: Detector | None = None
 
     def assemble(self, networks: list[Any]) -> Decoders:
         """Once only, since packing uses the networks up."""
         if self._decoders is None:
             with one_line_warnings():
                 self._decoders = self._assemble(networks)
+                if self.settings.detector and self._trace_path:
+                    device = str(self._decoders.runtime.device)
+                    self._detector = Detector.load(self.settings.detector, device=device)
                 self._description = self._describe(self._decoders)
         return self._decoders
 
-    def note(self, sample_id: int, best: Hypothesis) -> None:
+    def note(self, sample_id: int, source: Tensor, best: Hypothesis) -> None:
         self._counts.update(kind for kind in _REPORTS if best.get(kind))
         if self._trace_path is None or self._decoders is None:
             return
@@ -84,6 +91,9 @@ class CpmiRun:
             record = to_record(best, self._dictionary, None, **fields)
         else:
             record = record_of(best, self._decoders.models.vocabulary, **fields)
+        if self._detector:
+            document = self._decoders.models.text_of(source)
+            record = rated(record, document, self._detector, self.settings.review_above)
         record.settings = self._description
         with self._trace_path.open("a", encoding="utf-8") as file:
             file.write(json_line(record.to_json()))

@@ -12,12 +12,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cpmi_fairseq.api import Summarizer
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.corpus.labels import LabelledText, TokenLabel, token_labels
 from cpmi_fairseq.metrics.metric import Tally
 from cpmi_fairseq.rule.objective import Objective
+from cpmi_fairseq.tuning.tunable import Tunable
 
 # The settings that change a distribution, and not only how the distributions are combined.
 _READ_WITH = ("prior", "keyword_tokens", "name_penalty", "word_penalty", "max_source_tokens")
@@ -42,7 +42,7 @@ class _Reference:
 class InitialTokens:
     def __init__(
         self,
-        summarizer: Summarizer,
+        summarizer: Tunable,
         documents: Iterable[Document],
         labels: Mapping[str, LabelledText],
     ) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cpmi_fairseq.api import Summarizer
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.records import Document
@@ -30,6 +29,7 @@ from cpmi_fairseq.tuning.space import (
     tau_by_share,
 )
 from cpmi_fairseq.tuning.trial import Trial
+from cpmi_fairseq.tuning.tunable import Tunable
 from cpmi_fairseq.tuning.tuner import Tuning, beam_search, tune
 
 SETTINGS_FILE = "settings.json"
@@ -54,7 +54,7 @@ class TuningJob:
     cache: TallyCache | None
     batch_size: int | None
 
-    def run(self, summarizer: Summarizer, report: Callable[[Trial], None]) -> Tuning:
+    def run(self, summarizer: Tunable, report: Callable[[Trial], None]) -> Tuning:
         start = summarizer.settings
         # This loads the language model, so that a wrong one shows before hours are spent.
         models = summarizer.describe(start.updated({"lambda": float(self._uses_prior), "tau": 0}))
@@ -123,4 +123,4 @@ def _default_tau(runner: TrialRunner) -> Dimension:
     if runner.initial_tokens:
         return tau_around(runner.initial_tokens.entropies)
     summaries = runner.summaries(beam_search(runner.summarizer.settings))
-    return tau_by_share([entropy for record in summaries for entropy in record.entropy])
+    return tau_by_share([entropy for record in summaries for entropy in record.written("entropy")])

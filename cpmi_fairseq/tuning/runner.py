@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from cpmi_fairseq.api import Summarizer
 from cpmi_fairseq.core.records import Document, Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.files.journal import Journal, append
@@ -17,11 +16,12 @@ from cpmi_fairseq.metrics.scoring import score_records
 from cpmi_fairseq.tuning.identity import trial_digest
 from cpmi_fairseq.tuning.initial_tokens import InitialTokens
 from cpmi_fairseq.tuning.trial import INITIAL_SCORE, Trial
+from cpmi_fairseq.tuning.tunable import Tunable
 
 
 @dataclasses.dataclass
 class TrialRunner:
-    summarizer: Summarizer
+    summarizer: Tunable
     documents: Sequence[Document]
     folder: Path
     measures: dict[Measure, Metric]

@@ -35,7 +35,7 @@ class Tuning:
 
 
 def beam_search(settings: Settings) -> Settings:
-    return settings.updated({**PRESETS["beam"], "prior": settings.prior, "risk_model": "lookup"})
+    return settings.updated({**PRESETS["beam"], "prior": settings.prior})
 
 
 def tune(

@@ -1,1 +1,1 @@
-"""Checking each sentence and then keeping, mending or quoting it; and whole long documents."""
+"""Checking each sentence of a draft, and then keeping, mending or quoting it."""

@@ -1,16 +1,15 @@
 """Going through a summary: each sentence is kept, mended, replaced by a quote, or dropped."""
 
 import re
-import sys
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Sequence
 
-from cpmi_fairseq.detection import SentenceVerdict
+from cpmi_fairseq.detection.detector import Detector
+from cpmi_fairseq.detection.verdict import SentenceVerdict
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, leans_back, repeats
 from cpmi_fairseq.text.segments import Segment, claims
+from cpmi_fairseq.verifying.drafts import Correction, Draft
 from cpmi_fairseq.verifying.editing import DROPPED, KEPT, QUOTED, EditedSummary, Outcome
-from cpmi_fairseq.verifying.gate import Gate
-from cpmi_fairseq.verifying.mending import Mender, Rewrite
+from cpmi_fairseq.verifying.mending import Mender
 from cpmi_fairseq.verifying.quoting import Quote, best_quote
 
 # Beside other sentences, a quote must hold this share of the words that it replaces.
@@ -22,53 +21,21 @@ _ORPHANED = "it leans on a sentence that was replaced"
 # What follows the header of a Markdown table, which claims nothing.
 _TABLE_RULE = re.compile(r"[ \t]*\r?\n[ \t]*\|[ \t:]*-{3}")
 
-Check = Generator[Rewrite, list[str], EditedSummary]
-# Answers the requests of several documents, each given with that document's place in the batch.
-Writer = Callable[[list[tuple[int, Rewrite]]], list[list[str]]]
 
+class DraftCheck:
+    """One draft's way through the verifier. `run` yields its requests, if it `can_write`."""
 
-@dataclass(frozen=True)
-class Draft:
-    """`is_ours` if our summarizer wrote it, so that faults of form may be mended too.
-
-    `is_cut` if a length limit ended it. The result should keep to `most_words`.
-    """
-
-    document: str
-    summary: str
-    is_ours: bool = False
-    is_cut: bool = False
-    most_words: int = sys.maxsize
-
-
-def check_all(
-    drafts: Sequence[Draft], gate: Gate, tries: int, write: Writer | None
-) -> list[EditedSummary]:
-    """The drafts go through side by side, so that the summarizer's new tries run as batches."""
-    checks = [_Checker(draft, gate, tries, write is not None).run() for draft in drafts]
-    done: dict[int, EditedSummary] = {}
-    answers: dict[int, list[str] | None] = dict.fromkeys(range(len(checks)))
-    while answers:
-        asked = []
-        for place, answer in answers.items():
-            try:
-                asked.append((place, checks[place].send(answer)))  # type: ignore[arg-type]
-            except StopIteration as end:
-                done[place] = end.value
-        written = write(asked) if write and asked else []
-        answers = {place: each for (place, _), each in zip(asked, written, strict=True)}
-    return [done[place] for place in range(len(checks))]
-
-
-class _Checker:
-    def __init__(self, draft: Draft, gate: Gate, tries: int, can_write: bool) -> None:
-        self._draft, self._gate, self._tries, self._can_write = draft, gate, tries, can_write
+    def __init__(
+        self, draft: Draft, detector: Detector, max_risk: float, tries: int, can_write: bool
+    ) -> None:
+        self._draft, self._detector, self._max_risk = draft, detector, max_risk
+        self._tries, self._can_write = tries, can_write
         self._sentences = [
             each for each in claims(draft.summary) if not _TABLE_RULE.match(draft.summary, each.end)
         ]
         self._edited = EditedSummary(draft.summary, keeps_tail=not draft.is_ours)
 
-    def run(self) -> Check:
+    def run(self) -> Generator[Correction, list[str], EditedSummary]:
         for number, sentence in enumerate(self._sentences):
             self._edited.settle((yield from self._settle(number, sentence)))
         if self._draft.is_ours and self._draft.document.strip():
@@ -92,12 +59,12 @@ class _Checker:
         for outcome in outcomes:
             self._edited.settle(outcome)
 
-    def _settle(self, number: int, sentence: Segment) -> Generator[Rewrite, list[str], Outcome]:
+    def _settle(self, number: int, sentence: Segment) -> Generator[Correction, list[str], Outcome]:
         document, kept = self._draft.document, self._edited.kept
         is_last = number == len(self._sentences) - 1
         if self._draft.is_ours and repeats(sentence.text, kept):
             return Outcome(sentence, DROPPED, None, "it repeats an earlier sentence")
-        is_at_the_limit = self._draft.is_cut and sentence.end == len(self._draft.summary)
+        is_at_the_limit = self._draft.record.unfinished and sentence.end == len(self._draft.summary)
         is_broken = breaks_off(sentence.text) or (
             is_at_the_limit and not is_finished(sentence.text)
         )
@@ -109,16 +76,17 @@ class _Checker:
         if self._draft.is_ours and self._has_lost_its_subject(sentence):
             objection, reason = None, _ORPHANED
         else:
-            objection = self._gate.first(document, sentence.text, kept)
+            objection = self._detector.check_sentence(document, sentence.text, kept, self._max_risk)
             if objection.supported:
                 return Outcome(sentence, KEPT, objection)
             words = " ".join(word.text for word in objection.unsupported)
             reason = f"the source does not support: {words}"
         if sentence.text.startswith("|"):  # Prose cannot take the place of a table's row.
             return Outcome(sentence, DROPPED, None, reason, objection)
-        mender = Mender(self._gate, document, kept, self._others(number), self._tries)
-        rewrite = Rewrite(sentence, self._edited.before(sentence)) if self._can_write else None
-        if mended := (yield from mender.mend(objection, rewrite)):
+        others = self._others(number)
+        mender = Mender(self._detector, self._max_risk, document, kept, others, self._tries)
+        request = Correction(self._draft, sentence.text, self._edited.before(sentence))
+        if mended := (yield from mender.mend(objection, request if self._can_write else None)):
             return Outcome(sentence, *mended, reason, objection)
         return self._quote_or_drop(number, sentence, reason, objection)
 
@@ -126,7 +94,7 @@ class _Checker:
         self, number: int, sentence: Segment, reason: str, objection: SentenceVerdict | None
     ) -> Outcome:
         kept, later = self._edited.kept, self._sentences[number + 1 :]
-        source = self._gate.source(self._draft.document)
+        source = self._detector.source(self._draft.document)
         is_only_chance = not kept and not later
         others = [] if is_only_chance else self._others(number)
         room = self._draft.most_words - sum(len(each.split()) for each in others)
@@ -138,7 +106,7 @@ class _Checker:
 
     def _is_worth_it(self, quote: Quote, room: int, later: Sequence[Segment]) -> bool:
         # One turn of a dialogue reads badly among sentences that report it.
-        if self._gate.source(self._draft.document).is_conversation:
+        if self._detector.source(self._draft.document).is_conversation:
             return False
         is_needed = not self._edited.kept or bool(later and leans_back(later[0].text))
         least = _LEAST_MATCH_AT_FIRST if is_needed else _LEAST_MATCH

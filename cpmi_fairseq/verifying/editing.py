@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from cpmi_fairseq.detection import SentenceVerdict
+from cpmi_fairseq.detection.verdict import SentenceVerdict
 from cpmi_fairseq.text.segments import Segment
 
 KEPT, TRIMMED, REWRITTEN, QUOTED, DROPPED = "kept", "trimmed", "rewritten", "quoted", "dropped"
@@ -46,10 +46,6 @@ class EditedSummary:
         return [verdict.text for _, verdict in self._standing()]
 
     @property
-    def is_changed(self) -> bool:
-        return self.text != self.draft
-
-    @property
     def text(self) -> str:
         """The summary, with the rest of the draft after the last sentence that was settled."""
         if not self._keeps_tail:
@@ -84,28 +80,17 @@ class EditedSummary:
         self._copied_to = end
 
     def fields(self) -> dict[str, Any]:
-        """The fields that a record gets."""
+        """The fields that the record of the edited summary gets."""
         sentences = [
-            {
-                "text": verdict.text,
-                "start": start,
-                "end": start + len(verdict.text),
-                "risk": verdict.risk,
-                "supported": verdict.supported,
-                "evidence": [asdict(span) for span in verdict.evidence],
-                "quoted": outcome.action == QUOTED,
-                "action": outcome.action,
-            }
+            replace(verdict, start=start, end=start + len(verdict.text)).to_json()
+            | {"quoted": outcome.action == QUOTED, "action": outcome.action}
             for start, (outcome, verdict) in zip(self._starts, self._standing(), strict=True)
         ]
-        risks = [verdict.risk for _, verdict in self._standing()]
         return {
-            "summary": self.text,
             "original": self.draft,
             "sentences": sentences,
             "changes": [_change(each) for each in self.outcomes if each.action != KEPT],
-            "supported": bool(risks),
-            "risk": max(risks, default=1.0),
+            "supported": bool(sentences),
         }
 
     def _standing(self) -> Iterator[tuple[Outcome, SentenceVerdict]]:

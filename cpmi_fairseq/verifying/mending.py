@@ -1,34 +1,25 @@
 """The tries that an unsupported sentence gets: a trim, or new words from the summarizer."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cpmi_fairseq.detection import SentenceVerdict, Word
+from cpmi_fairseq.detection.detector import Detector
+from cpmi_fairseq.detection.verdict import SentenceVerdict, Word
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, overlaps
 from cpmi_fairseq.text.names import BARE_WORD, is_name, unsupported_names
-from cpmi_fairseq.text.segments import Segment
+from cpmi_fairseq.text.segments import WORD
 from cpmi_fairseq.text.words import FUNCTION_WORDS
+from cpmi_fairseq.verifying.drafts import Correction
 from cpmi_fairseq.verifying.editing import REWRITTEN, TRIMMED
-from cpmi_fairseq.verifying.gate import REWRITE_SHARE, TRIM_SHARE, Gate
 from cpmi_fairseq.verifying.trimming import trimmed
 
+# Among several tries, one may fool the detector by chance, so a mend must stay below this share of
+# the limit. A trim only says less. New words make a new claim, and half of those that passed at the
+# full limit were wrong.
+_TRIM_SHARE, _REWRITE_SHARE = 0.75, 0.25
 _FEWEST_WORDS = 4
 # A word is a culprit if its risk is this near the worst word's. The rest only stand beside one.
 _NEAR_THE_WORST = 0.85
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    """A request for one sentence that follows `before`, starts with `opening` and avoids `barred`.
-
-    `replaced` is the draft's sentence. The answer is a list of sentences, the best first.
-    """
-
-    replaced: Segment
-    before: str
-    opening: str = ""
-    barred: Sequence[str] = ()
-
 
 Mended = tuple[str, SentenceVerdict]
 
@@ -37,25 +28,26 @@ Mended = tuple[str, SentenceVerdict]
 class Mender:
     """Mends one sentence, within `tries` checks. `others` are the sentences not to repeat."""
 
-    gate: Gate
+    detector: Detector
+    max_risk: float
     document: str
     earlier: Sequence[str]
     others: Sequence[str]
     tries: int
 
     def mend(
-        self, failed: SentenceVerdict | None, rewrite: Rewrite | None
-    ) -> Generator[Rewrite, list[str], Mended | None]:
-        """Yields its requests to the summarizer, if `rewrite` says that there is one."""
+        self, failed: SentenceVerdict | None, request: Correction | None
+    ) -> Generator[Correction, list[str], Mended | None]:
+        """Yields its requests to the writer, which start from `request`, if there is one."""
         self._seen = {failed.text} if failed else set()
-        self._share = TRIM_SHARE
+        self._share = _TRIM_SHARE
         if failed and (verdict := self._trim(failed)):
             return TRIMMED, verdict
         barred: list[str] = []
-        self._share = REWRITE_SHARE
+        self._share = _REWRITE_SHARE
         # First from the word at fault, which keeps what was right. Then from the start.
         for keeps_opening in (True, False) if failed else (False,):
-            if rewrite is None or self.tries < 1:
+            if request is None or self.tries < 1:
                 break
             opening = ""
             if failed:
@@ -64,7 +56,7 @@ class Mender:
                 opening = (
                     " ".join(failed.text[: culprits[0].start].split()) if keeps_opening else ""
                 )
-            written = yield Rewrite(rewrite.replaced, rewrite.before, opening, tuple(barred))
+            written = yield replace(request, opening=opening, barred=tuple(barred))
             if sentence := self._best(written):
                 failed = self._check(sentence)
                 if verdict := failed if failed.supported else self._trim(failed):
@@ -100,9 +92,16 @@ class Mender:
         )
 
     def _check(self, sentence: str) -> SentenceVerdict:
+        """The stricter verdict on a mend, which also fails for a name or number that is new."""
         self.tries -= 1
         self._seen.add(sentence)
-        return self.gate.mended(self.document, sentence, self.earlier, self._share)
+        limit, new = self._share * self.max_risk, unsupported_names(self.document, sentence)
+        found = self.detector.check_sentence(self.document, sentence, self.earlier, limit)
+        named = (word for word in WORD.finditer(sentence) if any(name in word[0] for name in new))
+        at_fault = {word.start(): Word(word[0], *word.span(), found.risk) for word in named}
+        at_fault |= {word.start: word for word in found.unsupported}
+        words = [at_fault[start] for start in sorted(at_fault)]
+        return replace(found, supported=not words, unsupported=words)
 
     def _culprits(self, failed: SentenceVerdict) -> list[Word]:
         """The names and numbers that the source lacks, or else the riskiest content words."""

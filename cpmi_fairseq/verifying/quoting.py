@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cpmi_fairseq.detection import Source, Span
+from cpmi_fairseq.detection.source import Source
+from cpmi_fairseq.detection.verdict import Span
 from cpmi_fairseq.text.cohesion import is_finished, leans_back, overlaps
 
 _MOST_WORDS, _FEWEST_WORDS = 55, 6

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from cpmi_fairseq import CpmiError, Record
-from cpmi_fairseq.detection import read_detections
-from cpmi_fairseq.detection.logistic import DEFAULT_COEFFICIENTS, Coefficients
+from cpmi_fairseq.detection.records import read_detections
 
 ROWS = [
     {"id": "a", "document": "The river rose.\nIt </s> fell.", "summary": "The river\u2028in Oslo."},
@@ -19,8 +18,8 @@ ROWS = [
 
 
 @pytest.fixture
-def detect(run_cpmi, tiny_coefficients):
-    return lambda *args: run_cpmi("detect", "--detector", tiny_coefficients, *args)
+def detect(run_cpmi, tiny_probe):
+    return lambda *args: run_cpmi("detect", "--detector", tiny_probe, *args)
 
 
 def test_records_come_in_input_order(detect, write_jsonl):
@@ -56,7 +55,8 @@ def test_text_format_and_threshold(detect, write_jsonl):
     strict, lax = (detect(path, "--format", "text", "--threshold", cut).out for cut in (0, 1))
     assert strict.startswith("a: UNSUPPORTED") and "[[The river in Oslo.]]" in strict
     assert lax.startswith("a: supported") and "[[" not in lax
-    assert "> The river rose.\n" in lax and lax.endswith("b: makes no claim\n\n")
+    assert "> The river rose.\n" in strict and lax.count("  > ") == 1
+    assert lax.endswith("b: makes no claim\n\n")
 
 
 @pytest.mark.parametrize("torn", [0, 5, 60])
@@ -164,13 +164,10 @@ def test_two_workers_write_what_one_does(detect, write_jsonl, tiny_probe, tmp_pa
     assert done.stderr.count("of 3 summaries unsupported") == 1
 
 
-def test_a_run_of_the_former_default_goes_on_with_it(run_cpmi, hub_model, tmp_path):
-    hub_model(Coefficients.read(DEFAULT_COEFFICIENTS).model)
+def test_a_run_of_a_detector_that_is_gone_opens_and_is_left_alone(detect, tmp_path):
     half = Path(__file__).parents[1] / "released" / "v1" / "half"
     output = Path(shutil.copy(half / "default-detections.jsonl", tmp_path))
-    kept = output.read_text().splitlines()[:2]
-    assert run_cpmi("detect", half / "input.jsonl", "-o", output).code == 0
-    found = list(read_detections(output))
-    assert output.read_text().splitlines()[:2] == kept
-    assert [each.id for each in found] == list("abcd")
-    assert len({each.detector for each in found}) == 1
+    before = output.read_bytes()
+    result = detect(half / "input.jsonl", "-o", output)
+    assert (result.code, output.read_bytes()) == (2, before)
+    assert "finish the file with the flags and the release that began it" in result.err

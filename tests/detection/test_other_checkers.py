@@ -6,7 +6,8 @@ import pytest
 import torch
 import transformers
 
-from cpmi_fairseq import Detector
+from cpmi_fairseq import CpmiError, Detector
+from cpmi_fairseq.metrics.checkers.loading import load_checker
 
 SOURCE, CLAIM = "The river bridge will close.", "The school will open."
 
@@ -50,5 +51,7 @@ def test_a_sequence_classifier_rates_each_sentence(save_bert):
     folder = save_bert(["CORRECT", "INCORRECT"])
     inputs = transformers.AutoTokenizer.from_pretrained(folder)(SOURCE, CLAIM, return_tensors="pt")
     logits = transformers.BertForSequenceClassification.from_pretrained(folder)(**inputs).logits
-    found = Detector.load(folder).check(SOURCE, CLAIM)
+    found = load_checker(folder).check(SOURCE, CLAIM)
     assert found.risk == pytest.approx(logits[0].softmax(0)[1].item(), abs=2e-4)
+    with pytest.raises(CpmiError, match="is no detector"):
+        Detector.load(folder)

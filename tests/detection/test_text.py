@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq.detection.evidence import MAX_PASSAGE_WORDS, Evidence, passages
 from cpmi_fairseq.text.names import unsupported_names
 from cpmi_fairseq.text.sentences import split_sentences
 from cpmi_fairseq.text.windows import windows
@@ -41,11 +40,6 @@ def test_a_blank_line_ends_a_sentence_and_a_wrapped_line_does_not():
 @given(PROSE)
 def test_splitting_keeps_every_word(text):
     assert [word for part in split_sentences(text) for word in part.split()] == text.split()
-    assert [word for words in passages(text) for word in words] == text.split()
-
-
-def test_a_very_long_sentence_is_cut_evenly():
-    assert [len(words) for words in passages("word " * (MAX_PASSAGE_WORDS + 2))] == [31, 31]
 
 
 @given(PROSE, st.integers(3, 30))
@@ -64,13 +58,6 @@ def test_windows_overlap_by_a_sentence():
         "Aa bb. Cc dd. Ee ff.",
         "Ee ff. Gg hh.",
     ]
-
-
-def test_evidence_is_found_anywhere_and_covers_each_part_of_the_claim():
-    filler = "The mayor opened the bridge again. " * 200
-    document = f"{filler} It cost 40 euros. {filler} Oslo paid."
-    premise = Evidence(document, count_words).premise("The mayor's bridge in Oslo cost 40", 12)
-    assert premise == "the mayor opened the bridge again. it cost 40 euros. oslo paid."
 
 
 def test_retokenised_text_has_the_terms_of_the_original():

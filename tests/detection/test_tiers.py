@@ -3,7 +3,6 @@
 import pytest
 
 from cpmi_fairseq import Detector
-from cpmi_fairseq.detection import risk
 from cpmi_fairseq.detection.probe import TIERS, Probe
 from tests.default_dtype import float64_by_default
 
@@ -31,10 +30,6 @@ def tier(request):
 def detector(tier, hub_model):
     hub_model(Probe.read(TIERS[tier]).model)
     return Detector.load(tier)
-
-
-def test_the_entailment_risk_names_the_model_of_accurate():
-    assert Probe.read(TIERS["accurate"]).model == risk.ENTAILMENT_MODEL
 
 
 @pytest.mark.parametrize(

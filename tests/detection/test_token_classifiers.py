@@ -7,8 +7,8 @@ import torch
 import transformers
 
 from cpmi_fairseq import CpmiError, Document
-from cpmi_fairseq.detection import load_detector
 from cpmi_fairseq.detection.token_classifier import TokenScorer
+from cpmi_fairseq.metrics.checkers.loading import load_checker
 
 SOURCE, SUMMARY = "The river bridge will close.", "A café’s £5 school opens, Monday."
 HEAD = "classification_heads.sentence_classification_head"
@@ -30,7 +30,7 @@ OLD_NAMES = {
 
 
 def probabilities(name, source=SOURCE, summary=SUMMARY, **options):
-    (found,) = load_detector(name, **options).detect([Document("1", source, summary)])
+    (found,) = load_checker(name, **options).detect([Document("1", source, summary)])
     return found.probability
 
 
@@ -119,7 +119,7 @@ def test_zhou_checkpoint_takes_texts_longer_than_its_input(released):
 
 def test_a_summarizer_is_no_detector(tiny_pair):
     with pytest.raises(CpmiError, match="not a RoBERTa with a sentence_classification_head"):
-        load_detector(tiny_pair.model)
+        load_checker(tiny_pair.model)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_hugging_face_token_classifier(save_bert, labels, index):
 
 def test_a_tagger_is_no_detector(save_bert):
     with pytest.raises(CpmiError, match="which of its labels means unsupported"):
-        load_detector(save_bert(["O", "B-PER", "I-PER"], transformers.BertForTokenClassification))
+        load_checker(save_bert(["O", "B-PER", "I-PER"], transformers.BertForTokenClassification))
 
 
 def test_support_in_any_window_counts():

@@ -10,12 +10,13 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpmi_fairseq import CpmiError, Detector, Document
-from cpmi_fairseq.detection import Detection, Source, loading, risk
+from cpmi_fairseq import CpmiError, Detector, Document, Repairer
 from cpmi_fairseq.detection.claims import make_claim
-from cpmi_fairseq.detection.detector import Score
 from cpmi_fairseq.detection.reading import Reader
+from cpmi_fairseq.detection.records import Detection
+from cpmi_fairseq.detection.scorer import Score
 from cpmi_fairseq.detection.smoothing import SmoothedLinear
+from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.engine.linear import make_linear
 from cpmi_fairseq.text.segments import claims
 
@@ -77,9 +78,8 @@ def test_a_list_gets_the_verdicts_of_prose(tiny):
     assert items.probability[:5] == [0] * 5
 
 
-@pytest.mark.parametrize("weights", ["tiny_probe", "tiny_coefficients"])
-def test_nothing_passes_without_a_source_or_a_claim(request, weights):
-    detector = Detector.load(request.getfixturevalue(weights), threshold=1)
+def test_nothing_passes_without_a_source_or_a_claim(tiny_probe):
+    detector = Detector.load(tiny_probe, threshold=1)
     (sentence,) = detector.check(" \n", "It rose.").sentences
     assert (sentence.supported, sentence.risk, sentence.evidence) == (False, 1, [])
     for summary in ("", "Here is a summary:"):
@@ -88,20 +88,45 @@ def test_nothing_passes_without_a_source_or_a_claim(request, weights):
     assert not detector.check_sentence(SOURCE, " ").supported
 
 
-def test_a_sentence_at_a_time_gives_the_summarys_verdicts_and_is_remembered():
-    asked = []
+def test_a_sentence_at_a_time_gives_the_summarys_verdicts_and_is_remembered(tiny, monkeypatch):
+    asked, read = [], Reader.read
+    monkeypatch.setattr(Reader, "read", lambda *given: asked.append(given[2]) or read(*given))
+    texts = ["Hale said", "He closed Oslo"]
+    whole = tiny.check(SOURCE, "\n\n".join(texts), threshold=0).sentences
+    apart = [tiny.check_sentence(SOURCE, texts[n], texts[:n], threshold=0) for n in (0, 1)]
+    assert [each.risk for each in apart] == [each.risk for each in whole]
+    assert [(word.text, word.start) for word in apart[1].unsupported][-1] == ("Oslo", 10)
+    assert asked == [("Hale", "said"), ("Hale", "closed", "Oslo")]
 
-    class LookUp:
-        def score(self, source, claim):
-            asked.append(claim.text)
-            return Score([float(word not in source.text) for word in claim.words])
 
-    detector, texts = Detector(LookUp(), "look-up", 0.5), ["Hale said", "He closed Oslo"]
-    whole = detector.check(SOURCE, "\n\n".join(texts)).sentences
-    apart = detector.check_sentences([(SOURCE, texts[0], []), (SOURCE, texts[1], texts[:1])])
-    assert [each.risk for each in apart] == [each.risk for each in whole] == [0, 1]
-    assert [(word.text, word.start) for word in apart[1].unsupported] == [("Oslo", 10)]
-    assert asked == ["Hale said", "Hale closed Oslo"]
+def test_the_scorer_gives_the_sentences_risk_and_the_call_its_threshold():
+    class DoubtsTheWhole:
+        def score(self, made, threshold):
+            return [Score(0.6, [0.1, 0.3]) for _ in made]
+
+    detector = Detector(DoubtsTheWhole(), "whole", 0.5)
+    (found,) = detector.check(SOURCE, "It sank.").sentences
+    assert (found.risk, [word.text for word in found.unsupported]) == (0.6, ["sank."])
+    assert detector.check(SOURCE, "It sank.", threshold=0.7).supported
+    with pytest.raises(CpmiError, match="from 0 to 1"):
+        detector.check(SOURCE, "It sank.", threshold=2)
+
+
+@pytest.mark.parametrize("bad", [None, b"It rose.", "a" * 2_000_000, "\ud800"], ids=range(4))
+def test_what_is_no_text_or_too_long_is_refused_before_any_work(bad):
+    detector = Detector(None, "none", 0.5)
+    for call in (
+        lambda: detector.check(bad, SOURCE),
+        lambda: detector.check(SOURCE, bad),
+        lambda: detector.check_many([(bad, SOURCE)]),
+        lambda: detector.check_sentence(SOURCE, bad),
+        lambda: detector.check_sentence(SOURCE, SOURCE, [bad]),
+        lambda: detector.source(bad),
+        lambda: Repairer(detector).repair(bad, SOURCE),
+        lambda: Repairer(detector).repair(SOURCE, bad),
+    ):
+        with pytest.raises(CpmiError):
+            call()
 
 
 @pytest.mark.parametrize(
@@ -193,24 +218,8 @@ def test_checking_imports_no_fairseq(tiny_probe, save_bert):
     subprocess.run([sys.executable, "-c", program, tiny_probe, tagger], check=True)
 
 
-class TestRiskModels:
-    @pytest.mark.parametrize("name", ["entailment", "detector"])
-    def test_they_are_the_default_detector(self, monkeypatch, tiny_probe, name):
-        monkeypatch.setitem(loading._SHIPPED, "accurate", tiny_probe)
-        rate, detector = risk.load_risk(name, "fp32", CPU), Detector.load(precision="fp32")
-        summary = "The river fell. The school closed."
-        assert rate(SOURCE, summary) == detector.check(SOURCE, summary).risk > 0
-        assert rate.signature == detector.signature
-
-    def test_the_precision_that_is_named_is_the_one_that_runs(self, tiny_probe, tiny_nli):
-        rates = [risk.load_risk(str(tiny_probe), each, CPU) for each in ("fp32", "int8", None)]
-        assert [rate.signature.split("|")[-2][10:] for rate in rates] == ["fp32", "int8", "int8"]
-        exact, rounded, default = (rate.detector.check(SOURCE, "A river fell.") for rate in rates)
-        assert exact != rounded == default
-        assert "int8" not in risk.load_risk(tiny_nli, "int8", CPU).signature
-
-    def test_each_accepts_a_copy_and_not_all_else(self, tiny_probe, save_bert):
-        for name in ("lookup", str(tiny_probe), save_bert(["CORRECT", "INCORRECT"])):
-            rate = risk.load_risk(name, "fp32", CPU)
-            assert rate(SOURCE, SOURCE) == rate(SOURCE, "The school closed.") == 0
-            assert rate(SOURCE, "The school closed. Oslo paid.") > 0
+def test_the_precision_that_is_named_is_the_one_that_runs(tiny_probe):
+    detectors = [Detector.load(tiny_probe, precision=each) for each in ("fp32", "int8", None)]
+    assert [each.signature.split("|")[-2][10:] for each in detectors] == ["fp32", "int8", "int8"]
+    exact, rounded, default = (each.check(SOURCE, "A river fell.", 0) for each in detectors)
+    assert exact != rounded == default

@@ -1,13 +1,12 @@
 """The objective's options against their formulas."""
 
-import math
 import shutil
 
 import pytest
 import torch
 import transformers
 
-from cpmi_fairseq import Document, Summarizer
+from cpmi_fairseq import Detector, Document, Settings, Summarizer
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary
 from cpmi_fairseq.checkpoints.spelling import DictionaryVocabulary
 from cpmi_fairseq.core.presets import PRESETS
@@ -110,68 +109,72 @@ def test_the_lm_reads_the_keywords_before_the_summary(tiny_hf, tiny_pair, summar
     assert record.lm_logprob[0] == pytest.approx(float(expected), abs=1e-3)
 
 
-@pytest.fixture
-def rated(monkeypatch, tiny_pair):
-    """Summarizes one document with the given risks for its beams, in order."""
-
-    def run(risks, **options):
-        seen = []
-
-        def risk(document, summary):
-            seen.append(summary)
-            return risks[len(seen) - 1]
-
-        monkeypatch.setattr(decoders, "load_risk", lambda name, **_: risk)
-        summarizer = Summarizer.load(tiny_pair.model, None, lambda_=0, beam=4, **options)
-        (record,) = summarizer.summarize(DOCUMENTS[:1])
-        return seen.index(record.summary), len(seen), record.risk, record.review
-
-    return run
+def test_risk_is_the_detectors_or_absent(summarizer, tiny_probe):
+    plain = [*summarizer.summarize([DOCUMENTS[0], ""]), *summarizer.score(["A river."], ["A."])]
+    assert not any({"risk", "risk_by", "review"} & record.to_json().keys() for record in plain)
+    options = {"risk_model": str(tiny_probe), "review_above": 0.5}
+    written, empty = summarizer.summarize([DOCUMENTS[0], ""], **options)
+    (scored,) = summarizer.score(DOCUMENTS[:1], ["The river fell."], **options)
+    detector = Detector.load(tiny_probe, threshold=0.5)
+    for record in (written, scored):
+        risk = detector.check(record.document, record.summary).risk
+        assert (record.risk, record.review, record.risk_by) == (
+            risk,
+            risk > 0.5,
+            detector.signature,
+        )
+    assert (written.tokens, empty.risk) == (plain[0].tokens, None)
 
 
-def test_reranking_is_spent_only_on_risky_summaries(rated):
-    assert rated([0.9, 0.1]) == (0, 1, 0.9, None)
-    assert rated([0.4, 0.1], rerank=3) == (0, 1, 0.4, None)
-    assert rated([0.9, 0.8, 0.3, 0.1], rerank=3, review_above=0.5) == (2, 3, 0.3, False)
-    assert rated([0.9, 0.6, 0.7, 0.1], rerank=2, review_above=0.5) == (1, 3, 0.6, True)
+@pytest.mark.parametrize(
+    ("settings", "tier"),
+    [
+        ({}, None),
+        ({"review_above": 0.5}, "accurate"),
+        ({"risk_model": "entailment"}, "accurate"),
+        ({"risk_model": "accurate"}, "accurate"),
+        ({"risk_model": "fast", "verify": True}, "fast"),
+    ],
+)
+def test_each_name_of_a_risk_model_is_a_tier_of_the_detector(settings, tier):
+    assert Settings(**settings).detector == tier
 
 
-def test_only_risky_documents_are_decoded_again_and_the_safer_result_stands(summarizer):
-    documents = sentences(12, shortest=8)
-    first = summarizer.summarize(documents, name_penalty=0.5)
-    second = summarizer.summarize(documents, name_penalty=2.5, word_penalty=2)
-    limit = sorted(record.risk for record in first)[3]
-    expected = [b if a.risk > max(limit, b.risk) else a for a, b in zip(first, second, strict=True)]
-    found = summarizer.summarize(documents, name_penalty=0.5, retry_penalty=2, rerank_above=limit)
-    assert [(r.tokens, r.risk) for r in found] == [(r.tokens, r.risk) for r in expected]
-    assert [r.tokens for r in first] != [r.tokens for r in found] != [r.tokens for r in second]
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("summarize --risk-model lookup", "risk_model must be accurate, fast"),
+        ("summarize --risk-model judge", "risk_model must be accurate, fast"),
+        ("summarize --preset faithful", "neither a settings file nor a preset"),
+        ("summarize --rerank 4", "unrecognized"),
+        ("summarize --max-risk 0.1", "--max-risk needs --preset verified"),
+        ("summarize --mend-tries 0", "--mend-tries needs --preset verified"),
+        ("score --beam 2", "unrecognized"),
+        ("score --verify", "unrecognized"),
+        ("score --batch-size 2", "unrecognized"),
+        ("tune -o out --review-above 0.5", "unrecognized"),
+        ("repair --precision int8", "--precision needs --model"),
+    ],
+)
+def test_a_flag_that_would_do_nothing_is_refused(run_cpmi, flags, message):
+    verb, *rest = flags.split()
+    result = run_cpmi(verb, "examples/pairs.jsonl", *rest)
+    assert result.code == 2 and message in result.err
 
 
-def test_a_second_try_encodes_no_source_again(summarizer, monkeypatch):
-    (stepper,) = summarizer._decoders.models.summarizers
-    encode, encoded = stepper._encode, []
-    monkeypatch.setattr(stepper, "_encode", lambda some: encoded.extend(some) or encode(some))
-    retried = summarizer.summarize(DOCUMENTS, retry_penalty=5, rerank_above=0)
-    assert len(encoded) == len(DOCUMENTS) and stepper.remembered is None
-    assert [r.tokens for r in retried] != [r.tokens for r in summarizer.summarize(DOCUMENTS)]
-
-
-def test_the_default_risk_is_the_share_of_new_content_words(summarizer):
-    (record,) = summarizer.score(["The river flooded."], ["A river floods the school."])
-    assert math.isclose(record.risk, 1 / 3, abs_tol=1e-4)
-
-
-def test_fairseq_has_every_option_and_gives_the_same_summaries(tiny_pair, summarizer, tmp_path):
+def test_fairseq_has_every_option_and_gives_the_same_summaries(
+    tiny_pair, summarizer, tiny_probe, tmp_path
+):
     assert all(hasattr(CpmiConfig, f"cpmi_{name}") for name in fields_in(PRIOR, PENALTY, RISK))
     (tmp_path / "typed").write_text("\n".join(DOCUMENTS))
     flags = "--bpe gpt2 --beam 3 --min-len 3 --max-len-b 12 --lm-path self"
-    flags += " --cpmi-preset cad --cpmi-name-penalty 2 --cpmi-rerank 2 --cpmi-review-above 0.5"
-    flags += " --cpmi-retry-penalty 3 --cpmi-rerank-above 0.2"
+    flags += " --cpmi-preset cad --cpmi-name-penalty 2 --cpmi-review-above 0.5"
+    flags += f" --cpmi-risk-model {tiny_probe}"
     files = ("--input", tmp_path / "typed", "--cpmi-trace", tmp_path / "trace")
     model = ("--path", tiny_pair.model / "model.pt")
     run_here("interactive", tiny_pair.model, *PLUGIN, *model, *files, *flags.split())
-    options = {**PRESETS["cad"], "name_penalty": 2, "rerank": 2, "review_above": 0.5}
-    options |= {"retry_penalty": 3, "rerank_above": 0.2}
+    options = {**PRESETS["cad"], "name_penalty": 2, "review_above": 0.5}
+    options |= {"risk_model": str(tiny_probe)}
     expected = summarizer.summarize(DOCUMENTS, **options)
     traced = list(read_results(tmp_path / "trace"))
     assert [(r.tokens, r.risk, r.review) for r in traced] == [
@@ -180,10 +183,10 @@ def test_fairseq_has_every_option_and_gives_the_same_summaries(tiny_pair, summar
 
 
 def test_a_preset_states_the_whole_rule_at_loading_and_in_a_call(tiny_pair, summarizer):
-    loaded = Summarizer.load(tiny_pair.model, "self", risk_model="lookup", preset="faithful")
-    loaded.settings = loaded.settings.updated({"risk_model": "judge"})
+    loaded = Summarizer.load(tiny_pair.model, "self", name_penalty=2.5)
+    loaded.settings = loaded.settings.updated({"risk_model": "fast"})
     (record,) = loaded.summarize(DOCUMENTS[:1], preset="cad")
-    assert (record.settings["risk_model"], record.settings["name_penalty"]) == ("lookup", 0)
+    assert (record.settings["risk_model"], record.settings["name_penalty"]) == ("none", 0)
     assert record.tokens == summarizer.summarize(DOCUMENTS[:1], **PRESETS["cad"])[0].tokens
 
 
@@ -216,17 +219,20 @@ def test_without_a_weight_the_default_language_model_is_not_loaded(
     assert run_cpmi("tune", rows, *flags, *search).code == 0
 
 
-def test_a_released_barts_risk_is_rated_on_its_words(tiny_pair, summarizer, tmp_path, monkeypatch):
+def test_a_released_barts_risk_is_rated_on_its_words(
+    tiny_pair, summarizer, tiny_probe, tmp_path, monkeypatch
+):
     bare = tmp_path / "bare"
     shutil.copytree(tiny_pair.model, bare, ignore=lambda *_: ["encoder.json", "vocab.bpe"])
     monkeypatch.setattr("cpmi_fairseq.checkpoints.locate.cached_folder", lambda *_: tiny_pair.model)
     tokenizer = load_tokenizer("gpt2", tiny_pair.model)
     (tmp_path / "typed").write_text("\n".join(" ".join(tokenizer.encode(x)) for x in DOCUMENTS))
     files = ("--input", tmp_path / "typed", "--cpmi-trace", tmp_path / "trace")
+    files += ("--cpmi-risk-model", tiny_probe)
     run_here(
         "interactive", bare, *PLUGIN, "--path", bare / "model.pt", *files, "--cpmi-preset", "model"
     )
-    expected = summarizer.summarize(DOCUMENTS, lambda_=0)
+    expected = summarizer.summarize(DOCUMENTS, lambda_=0, risk_model=str(tiny_probe))
     assert [(r.summary, r.risk) for r in read_results(tmp_path / "trace")] == [
         (r.summary, r.risk) for r in expected
     ]

@@ -84,7 +84,7 @@ def test_lower_precisions_stay_near_fp32(family, name, precision):
 @pytest.mark.parametrize("name", ["flan", "mbart", "llama"])
 def test_every_preset_that_needs_no_detector_runs(family, name):
     summarizer = Summarizer.load(family(name).folder, max_len=6, beam=2)
-    options = {"risk_model": "lookup", "tau": 0.0}
+    options = {"tau": 0.0}
     presets = [name for name in PRESETS if name != "verified"]
     scores = {
         preset: tuple(summarizer.summarize(DOCUMENTS[:1], preset=preset, **options)[0].score)

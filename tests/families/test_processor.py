@@ -104,8 +104,8 @@ def test_the_prior_reads_each_token_once_and_the_model_is_left_alone(family):
 
 def test_what_it_cannot_do_is_refused(family):
     saved = family("t5")
-    with pytest.raises(CpmiError, match="rerank acts on finished summaries"):
-        CpmiLogitsProcessor(saved.model, saved.tokenizer, DOCUMENTS, preset="faithful")
+    with pytest.raises(CpmiError, match="risk_model acts on finished summaries"):
+        CpmiLogitsProcessor(saved.model, saved.tokenizer, DOCUMENTS, preset="verified")
     rule = CpmiLogitsProcessor(saved.model, saved.tokenizer, DOCUMENTS[:3])
     with pytest.raises(CpmiError, match="4 rows for 3 documents"):
         saved.model.generate(**inputs_of(saved, PROMPT, DOCUMENTS), logits_processor=[rule])

@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from cpmi_fairseq import detection
 from cpmi_fairseq.analysis.entropy_plots import entropy_figure
 from cpmi_fairseq.analysis.labelled_tokens import ScoredModel, label_tokens, read_models
 from cpmi_fairseq.analysis.systems import System
@@ -14,7 +13,7 @@ from cpmi_fairseq.analysis.token_tables import contrast
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.corpus.labels import LabelledText, read_word_labels
 from cpmi_fairseq.detection.detector import Detector
-from cpmi_fairseq.detection.records import Detection
+from tests.stand_ins import ByWords, load_instead
 
 # The paper's Table 4 with its columns and rows put right: (mean, standard error).
 TABLE_4 = {
@@ -153,16 +152,17 @@ def test_runs_pair_by_fingerprint_and_at_one_precision(files, report, run_cpmi, 
 def test_unlabelled_references_take_the_detectors_labels(files, report, write_jsonl, monkeypatch):
     checked = []
 
-    class AbsentWords:
+    class AbsentWords(ByWords):
         def probabilities(self, document, summary):
             checked.append(summary)
             return [float(word not in document) for word in summary.split()]
 
     detector = Detector(AbsentWords(), "absent", 0.5)
-    monkeypatch.setattr(detection, "load_detector", lambda *args, **options: detector)
+    load_instead(monkeypatch, detector)
     half = [files["cpmi"], "--labels", write_jsonl("half.jsonl", LABELS[:1])]
-    stored = Detection("b", ["Dogs", "bark", "loudly"], [0.9, 0, 0], [True, False, False])
-    detections = write_jsonl("detections.jsonl", [stored.to_json()])
+    stored = {"format": "cpmi-detection", "version": 1, "id": "b", "flagged": [True, False, False]}
+    stored |= {"words": ["Dogs", "bark", "loudly"], "probability": [0.9, 0, 0]}
+    detections = write_jsonl("detections.jsonl", [stored])
 
     assert column(report(*half, "--no-detector")["4"], "bart")[2] == 4
     assert column(report(*half, "--detections", detections)["4"], "bart")[2] == 2.5

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from cpmi_fairseq import detection
+from cpmi_fairseq import Detector
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.detection import judge
 from cpmi_fairseq.files.results import json_line
+from cpmi_fairseq.metrics.checkers import judge
 
 DOCUMENTS = ["Cats sleep all day long.", "Dogs bark at night.", "Owls hunt small mice."]
 REFERENCES = ["Cats sleep.", "Dogs bark.", "Owls hunt."]
@@ -149,7 +149,7 @@ def test_models_load_one_at_a_time_and_see_each_pair_once(save, figures, monkeyp
                 yield SimpleNamespace(flagged=["eat" in word for word in document.summary.split()])
 
     monkeypatch.setattr(judge.Judge, "load", StandIn)
-    monkeypatch.setattr(detection, "load_detector", StandIn)
+    monkeypatch.setattr(Detector, "load", StandIn)
     beam = save("beam.jsonl", results(["Cats sleep. Cats eat.", "Dogs bark.", ""]))
     cpmi = save("cpmi.jsonl", results(["Cats sleep.", "Dogs bark.", ""]))
     command = (beam, cpmi, "--metrics", "consistency,factscore")

@@ -12,6 +12,7 @@ import pytest
 
 from cpmi_fairseq import Settings
 from cpmi_fairseq.core import settings
+from cpmi_fairseq.core.retired_settings import migrated
 from cpmi_fairseq.detection.resume import DETECTIONS
 from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.journal import Journal
@@ -70,11 +71,11 @@ def test_a_setting_added_later_counts_only_away_from_its_default(monkeypatch):
     (path,) = Path("half/tuned/results").glob("beam-*")
     before, documents = next(read_results(path)).settings, DocumentFile(Path("half/input.jsonl"))
 
-    now = before | {"later": 7, "not_a_setting": None}
+    now = migrated(before) | {"later": 7, "not_a_setting": None}
     assert path.stem == f"beam-{trial_digest(now, documents)}"
     assert not list(Journal(path).unfinished(documents, now))
 
-    changed = before | {"later": 8}
+    changed = migrated(before) | {"later": 8}
     assert trial_digest(changed, documents) not in path.stem
     with pytest.raises(ValueError, match="was made with later 7, not 8"):
         list(Journal(path).unfinished(documents, changed))

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from cpmi_fairseq import Summarizer
-from cpmi_fairseq.detection import read_detections
-from cpmi_fairseq.detection.logistic import Coefficients
+from cpmi_fairseq.detection.records import read_detections
 from cpmi_fairseq.files.results import read_results
 
 STORED = Path(__file__).with_name("v1")
@@ -29,7 +28,9 @@ def test_a_stored_run_resumes(run_cpmi, tmp_path, monkeypatch):
     assert "nothing left" in run_cpmi("summarize", "input.jsonl", *flags.split()).err
 
 
-def test_detections_and_coefficients():
+def test_detections_gain_the_verdicts_that_follow_from_their_words():
     (found,) = read_detections(STORED / "detections.jsonl")
     assert (found.words, found.flagged) == (["the", "river"], [False, True])
-    assert len(Coefficients.read(STORED / "coefficients.json").weights) == 16
+    (sentence,) = found.sentences
+    assert (found.supported, sentence.supported, sentence.risk) == (False, False, found.risk)
+    assert [word.text for word in sentence.unsupported] == ["river"]

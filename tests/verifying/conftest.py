@@ -2,9 +2,10 @@ import pytest
 
 from cpmi_fairseq import Detector
 from cpmi_fairseq.text.words import content_stems
+from tests.stand_ins import ByWords, load_instead
 
 
-class WordsOfTheSource:
+class WordsOfTheSource(ByWords):
     """A detector with plain right answers: a content word is supported if the source has it."""
 
     def __init__(self):
@@ -21,5 +22,5 @@ class WordsOfTheSource:
 def detector(monkeypatch):
     """It also stands in for any detector that is loaded by name."""
     found = Detector(WordsOfTheSource(), "words", 0.5)
-    monkeypatch.setattr("cpmi_fairseq.detection.load_detector", lambda *_, **__: found)
+    load_instead(monkeypatch, found)
     return found

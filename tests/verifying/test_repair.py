@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq import Detector, Repairer
+from cpmi_fairseq import Detector, Record, Repairer
 from cpmi_fairseq.files.results import read_results
-from cpmi_fairseq.verifying.checking import Draft, check_all
-from cpmi_fairseq.verifying.gate import Gate
+from cpmi_fairseq.verifying.drafts import Draft
+from cpmi_fairseq.verifying.verifier import Verifier
+from tests.stand_ins import ByWords
 from tests.verifying.conftest import WordsOfTheSource
 
 BRIDGE = "The town council closed the old bridge after a storm."
@@ -85,15 +86,20 @@ def test_the_dial_and_the_budget(detector):
     assert actions(Repairer(detector, max_risk=0.06).repair(SOURCE, summary)) == ["quoted"]
 
 
+def our_draft(source, summary, is_cut=False):
+    return Draft(source, Record("", summary, unfinished=is_cut), is_ours=True)
+
+
 def checked(detector, summary, answers, tries=4, **draft):
     asked = []
 
-    def write(rewrites):
-        asked.extend(rewrite for _, rewrite in rewrites)
+    def correct(corrections):
+        asked.extend(corrections)
         return [[answers[len(asked) - 1]]]
 
-    (edited,) = check_all([Draft(SOURCE, summary, True, **draft)], Gate(detector), tries, write)
-    return edited.text, asked
+    verifier = Verifier(detector, detector.threshold, tries, correct)
+    (record,) = verifier.verify([our_draft(SOURCE, summary, **draft)])
+    return record.summary, asked
 
 
 def test_a_sentence_is_written_again_from_its_fault_and_after_what_was_kept(detector):
@@ -151,7 +157,7 @@ def test_without_a_summarizer_it_imports_no_fairseq():
 
 
 def test_half_an_invented_name_is_never_left_behind():
-    class DoubtsTheName:
+    class DoubtsTheName(ByWords):
         def probabilities(self, document, summary):
             return [
                 0.9 * ("League" in summary and word in ("League", "One"))
@@ -170,8 +176,8 @@ def test_new_words_must_do_better_than_a_trim(detector):
 
 
 def ours(detector, source, summary, **draft):
-    (edited,) = check_all([Draft(source, summary, True, **draft)], Gate(detector), 0, None)
-    return edited.text
+    (record,) = Verifier(detector, 0.5, 0).verify([our_draft(source, summary, **draft)])
+    return record.summary
 
 
 @pytest.mark.parametrize(

@@ -6,16 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq import Summarizer
+from cpmi_fairseq import Record, Summarizer
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request
 from cpmi_fairseq.files.results import read_results
 from cpmi_fairseq.text.segments import segments
 from cpmi_fairseq.text.transcripts import tidied
-from cpmi_fairseq.verifying.combining import Candidate, choose
-from cpmi_fairseq.verifying.mending import Rewrite
-from cpmi_fairseq.verifying.parts import split
-from cpmi_fairseq.verifying.rewriting import Rewriter
+from cpmi_fairseq.verifying.drafts import Correction, Draft
+from cpmi_fairseq.writers.choosing import Candidate, choose
+from cpmi_fairseq.writers.splitting import split
+from cpmi_fairseq.writers.whole import WholeWriter
+from cpmi_fairseq.writers.writer import Assignment
 from tests.families.conftest import save_family
 from tests.tiny_models import sentences
 
@@ -43,9 +44,10 @@ def test_a_model_that_writes_nonsense_ends_up_quoting(model, detector):
         assert record.summary and record.summary in record.document
         assert record.sentences[-1]["quoted"] and not record.unfinished
         assert record.summary == summarizer.summarize([record.document])[0].summary
-        (scored,) = summarizer.score([record.document], [record.summary])
-        assert record.tokens == scored.tokens
-        assert record.logprob == pytest.approx(scored.logprob, abs=1e-4)
+        (draft,) = summarizer.summarize([record.document], preset="beam")
+        assert (record.tokens, record.logprob, record.original) == ([], [], draft.summary)
+        assert [each["tokens"] for each in record.drafts] == [draft.tokens]
+        assert record.written("logprob") == pytest.approx(draft.logprob, abs=1e-4)
 
 
 def test_a_summary_that_passes_is_beam_searchs(tiny_pair, detector, monkeypatch):
@@ -58,15 +60,55 @@ def test_a_summary_that_passes_is_beam_searchs(tiny_pair, detector, monkeypatch)
 
 
 def test_a_rewrite_keeps_its_opening_and_avoids_the_barred_word(model):
-    summarizer = Summarizer.load(model, lambda_=0, beam=2)
-    generator = summarizer._decoders.text_generator(summarizer.settings)
-    source = generator.models.source_format.wrap(DOCUMENTS[0])
-    rewriter = Rewriter(generator, lambda _, rewrite: (source, rewrite.before))
-    rewrite = Rewrite(None, "The river will close. ", "The new school", ["Zebra"])
-    (written,) = rewriter([(0, rewrite)])
+    writer = Summarizer.load(model, lambda_=0, beam=2).writer()
+    draft = Draft(DOCUMENTS[0], Record("", ""))
+    asked = Correction(draft, "", "The river will close. ", "The new school", ["Zebra"])
+    (written,) = writer.correct([asked])
     assert written and all(sentence.startswith("The new school") for sentence in written)
-    (barred,) = rewriter._request(source, rewrite.before, rewrite).barred
-    assert generator.models.vocabulary.text(barred) == "Z"
+    (barred,) = writer._correction_request(asked).barred
+    assert writer._models.vocabulary.text(barred) == "Z"
+
+
+def test_a_correction_encodes_no_source_again(tiny_pair, detector, monkeypatch):
+    monkeypatch.setattr("cpmi_fairseq.verifying.checking.is_finished", lambda _: True)
+    summarizer = Summarizer.load(tiny_pair.model, preset="verified", max_len=30, beam=2)
+    (stepper,) = summarizer._decoders.models.summarizers
+    encode, encoded, write, searches = stepper._encode, [], CpmiGenerator.write, []
+    monkeypatch.setattr(stepper, "_encode", lambda some: encoded.extend(some) or encode(some))
+    monkeypatch.setattr(CpmiGenerator, "write", lambda *given: searches.append(1) or write(*given))
+    summarizer.summarize(DOCUMENTS)
+    assert len(searches) > 1 and len(encoded) == len(DOCUMENTS) and stepper.remembered is None
+
+
+class LastSentences:
+    """A writer with no model: it copies a text's last sentence, and counts words for tokens."""
+
+    room, max_len = 40, 30
+
+    def count_tokens(self, text):
+        return len(text.split())
+
+    def fits(self, document):
+        return self.count_tokens(document) <= self.room
+
+    def draft(self, assignments):
+        for each in assignments:
+            yield [Draft(each.document, Record("", segments(each.part or each.document)[-1].text))]
+
+    def correct(self, corrections):
+        return [[each.part] for each in corrections]
+
+    def describe(self):
+        return {}
+
+
+def test_a_long_document_needs_only_text_from_a_writer():
+    writer = WholeWriter(LastSentences())
+    (short,), (long,) = writer.draft(map(Assignment, ["It rose. It fell.", LONG]))
+    assert short.summary == "It fell." and 0 < len(long.summary.split()) <= 30
+    asked = [Correction(long, each.text, "") for each in segments(long.summary)]
+    for correction, (part,) in zip(asked, writer.correct(asked), strict=True):
+        assert correction.sentence in part and len(part.split()) <= 40
 
 
 def test_a_rewrite_stops_once_its_sentence_is_over(tiny_pair):
@@ -118,21 +160,23 @@ def test_the_choice_draws_on_three_quarters_whenever_that_fits(seed, room):
     assert len({place // 4 for place in chosen}) >= 3
 
 
-def test_an_opening_sentence_may_be_quoted_and_gets_its_figures(tiny_pair):
+def test_an_opening_sentence_may_be_quoted_and_gets_no_figures(tiny_pair):
     summarizer = Summarizer.load(tiny_pair.model, lambda_=0, max_source_tokens=150, max_len=60)
     (record,) = summarizer.summarize([LONG], whole=True)
     first = segments(record.summary)[0].text
     assert first in [each.text for each in segments(LONG)[:3]]
-    part = split(LONG, lambda text: len(summarizer._decoders.models.encode_summary(text)), 148)[0]
-    (scored,) = summarizer.score([part], [first])
-    size = len(scored.tokens) - 1
-    assert record.tokens[:size] == scored.tokens[:size]
-    assert record.logprob[:size] == pytest.approx(scored.logprob[:size], abs=1e-4)
+    parts = split(LONG, summarizer.writer().count_tokens, 148)
+    assert record.tokens == record.logprob == []
+    assert [each["tokens"] for each in record.drafts] == [
+        each.tokens for each in summarizer.summarize(parts)
+    ]
 
 
 def test_an_opening_sentence_that_is_too_long_is_not_quoted(tiny_pair):
     summarizer = Summarizer.load(tiny_pair.model, lambda_=0, max_source_tokens=150, max_len=4)
-    assert 1 < len(summarizer.summarize([LONG], whole=True)[0].tokens) <= 5
+    (record,) = summarizer.summarize([LONG], whole=True)
+    written = {word for each in record.drafts for word in each["summary"].split()}
+    assert record.summary and set(record.summary.split()) <= written
 
 
 def test_a_sentence_and_its_shortened_copy_are_not_both_chosen():
@@ -185,7 +229,7 @@ def test_whole_reads_every_part_and_leaves_a_short_document_alone(model, monkeyp
     whole, same = summarizer.summarize([LONG, DOCUMENTS[0]], whole=True)
     assert (same.tokens, same.risk) == (short.tokens, short.risk)
     assert cut.truncated and not whole.truncated and whole.summary
-    assert len(whole.tokens) == len(whole.logprob) <= 26
+    assert max(len(each["tokens"]) for each in whole.drafts) <= 26
     text_of = summarizer._decoders.models.vocabulary.text
     seen = " ".join(text_of(each.source.tokens) for each in read if each.source.text == LONG)
     assert all(sentence.text in seen for sentence in segments(LONG))

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from cpmi_fairseq import Detector
 from cpmi_fairseq.core.records import Document, Record
-from cpmi_fairseq.detection import Detector
+from tests.stand_ins import ByWords
 from tests.view.pages import BEAM, CPMI
 
 
@@ -31,7 +32,7 @@ def open_page(browser):
     assert not problems
 
 
-class Starred:
+class Starred(ByWords):
     """A detector that flags the words it is given."""
 
     def __init__(self, flagged):

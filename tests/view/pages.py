@@ -1,8 +1,8 @@
 """What the page's tests share: summaries to show, and ways to read the page."""
 
-from cpmi_fairseq import Detector
+from cpmi_fairseq import Detector, Repairer
 from cpmi_fairseq.text.words import content_stems
-from cpmi_fairseq.verifying.repairing import Repairer
+from tests.stand_ins import ByWords
 
 FILLER = " ".join(f"Nothing happened in week {week}." for week in range(300))
 COST = "Repairs to the bridge will cost £2m."
@@ -21,7 +21,7 @@ CPMI = [
 ]
 
 
-class WordsOfTheSource:
+class WordsOfTheSource(ByWords):
     def probabilities(self, document, summary):
         known = content_stems(document)
         return [0.9 if content_stems(word) - known else 0.1 for word in summary.split()]

@@ -8,6 +8,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from cpmi_fairseq import Detector
 from cpmi_fairseq.analysis.accuracy import accuracy_report, best_threshold
+from tests.stand_ins import ByWords
 
 LABELS = [(0.1, True), (0.2, True), (0.25, True), (0.35, False), (0.4, None), (0.9, False)]
 REPORT = [
@@ -22,14 +23,14 @@ REPORT = [
 
 @pytest.fixture(autouse=True)
 def risk_is_the_last_word(monkeypatch):
-    class LastWord:
+    class LastWord(ByWords):
         def probabilities(self, document, summary):
             return [float(summary.split()[-1])] * len(summary.split())
 
     def load(*_, threshold=None, **__):
         return Detector(LastWord(), "last word", threshold or 0.5)
 
-    monkeypatch.setattr("cpmi_fairseq.detection.load_detector", load)
+    monkeypatch.setattr(Detector, "load", load)
 
 
 def rows(labels):

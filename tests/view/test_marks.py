@@ -3,6 +3,7 @@
 import json
 
 from cpmi_fairseq import Detector
+from tests.stand_ins import load_instead
 from tests.view.pages import BEAM, BIRDS, BRIDGE, WordsOfTheSource, listed, shown_id, texts
 
 
@@ -31,7 +32,7 @@ def test_marks_outlast_a_reload_and_are_saved_for_cpmi_detect(
         {"id": "bridge", "document": BRIDGE, "summary": summary, "faithful": False},
     ]
     detector = Detector(WordsOfTheSource(), "words", 0.5)
-    monkeypatch.setattr("cpmi_fairseq.detection.load_detector", lambda *_, **__: detector)
+    load_instead(monkeypatch, detector)
     assert "accuracy 100.0%" in run_cpmi("detect", tmp_path / "marks.jsonl").err
 
 

@@ -98,21 +98,16 @@ def test_without_a_detector_nothing_looks_clean(page_of, open_page):
 
 
 def test_three_systems_show_the_settings_that_differ(write_system, make_page, open_page):
+    rules = PRESETS | {"penalised": PRESETS["beam"] | {"name_penalty": 2.5, "risk_model": "fast"}}
     systems = [
         write_system(
-            name, BEAM, settings={"model": "m"} | Settings().updated(PRESETS[name]).to_json()
+            name, BEAM, settings={"model": "m"} | Settings().updated(rules[name]).to_json()
         )
-        for name in ("beam", "faithful", "paper")
+        for name in ("beam", "penalised", "paper")
     ]
     page = open_page(make_page(*systems))
-    beam, faithful, paper = (set(line.split(" · ")) for line in texts(page, ".settings"))
-    assert faithful - beam == {
-        "name_penalty 2.5",
-        "word_penalty 1.5",
-        "risk_model entailment",
-        "rerank 4",
-        "retry_penalty 4.0",
-    }
+    beam, penalised, paper = (set(line.split(" · ")) for line in texts(page, ".settings"))
+    assert penalised - beam == {"name_penalty 2.5", "risk_model fast"}
     assert paper - beam == {"λ 0.065602"}
     assert "beam 5" not in beam
 

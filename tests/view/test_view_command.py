@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 
@@ -5,21 +6,27 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cpmi_fairseq import detection
 from cpmi_fairseq.analysis.view.content import differing_words
-from cpmi_fairseq.analysis.view.nearest import SentenceIndex
 from cpmi_fairseq.analysis.view.summary import describe_summary
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.detection.detector import Detector
+from cpmi_fairseq.detection.source import Source
+from tests.stand_ins import ByWords, load_instead
 from tests.view.pages import repaired
 
 ROWS = [("a", "Cats sleep.", "Cats *dance."), ("b", "Dogs bark.", "Dogs bark.")]
 
 
+def phrases_of(summary):
+    words = zip(summary["text"].split(), summary["words"], strict=True)
+    runs = itertools.groupby(words, lambda pair: pair[1].get("flagged"))
+    return [" ".join(text for text, _ in run) for is_flagged, run in runs if is_flagged]
+
+
 def flagged_phrases(page):
     content = json.loads(re.search(r'id="content">(.*?)</script>', page)[1])
     return [
-        [phrase["text"] for summary in document["summaries"] for phrase in summary["phrases"]]
+        [phrase for summary in document["summaries"] for phrase in phrases_of(summary)]
         for document in content["documents"]
     ]
 
@@ -29,13 +36,13 @@ def checked(monkeypatch):
     """The summaries given to a detector that flags every word."""
     summaries = []
 
-    class EveryWord:
+    class EveryWord(ByWords):
         def probabilities(self, document, summary):
             summaries.append(summary)
             return [1.0] * len(summary.split())
 
     detector = Detector(EveryWord(), "every word", 0.5)
-    monkeypatch.setattr(detection, "load_detector", lambda *args, **options: detector)
+    load_instead(monkeypatch, detector)
     return summaries
 
 
@@ -102,12 +109,11 @@ def test_bad_input_is_named(write_system, run_cpmi, tmp_path, monkeypatch, args,
     assert beam.read_bytes() == before
 
 
-def test_the_nearest_sentence_follows_the_phrases_neighbours():
-    source = SentenceIndex(["The bridge was closed.", "It rained.", "Ferries sail hourly."])
-    summary = "Engineers closed the bridge on Friday and said that a ferry will sail twice daily"
-    assert source.nearest(summary.split(), 5, 6) == 0
-    assert source.nearest(summary.split(), 13, 15) == 2
-    assert source.nearest(["It", "was", "the", "mayor"], 3, 4) is None
+def test_an_unchecked_sentence_is_shown_beside_the_passage_with_most_of_its_words():
+    document = "The bridge was closed. It rained. Ferries sail hourly."
+    record = Record("a", "A ferry will sail daily. It was the mayor.", document=document)
+    ferry, mayor = describe_summary(record, None, (), Source(document))["sentences"]
+    assert (ferry["evidence"], mayor["evidence"]) == ([{"start": 34, "end": 54}], [])
 
 
 @settings(derandomize=True, deadline=None)
@@ -124,7 +130,7 @@ def test_two_summaries_are_equal_without_their_differences(summaries):
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.text(max_size=4), max_size=8), st.text(max_size=30))
 def test_the_pieces_spell_the_summary_whatever_the_tokens(tokens, summary):
-    described = describe_summary(Record("1", summary, tokens=tokens), None, (), SentenceIndex([]))
+    described = describe_summary(Record("1", summary, tokens=tokens), None, (), Source(""))
     words = ["".join(text for text, _ in word["pieces"]) for word in described["words"]]
     assert words == summary.split()
 
@@ -132,6 +138,6 @@ def test_the_pieces_spell_the_summary_whatever_the_tokens(tokens, summary):
 @given(st.lists(st.sampled_from(["Cats", "sleep.", "-", "1.", "##", "Summary:", "\n", "\n\n"])))
 def test_the_rows_hold_each_word_once_whatever_the_layout(parts):
     summary = " ".join(parts)
-    rows = describe_summary(Record("1", summary), None, (), SentenceIndex([]))["sentences"]
+    rows = describe_summary(Record("1", summary), None, (), Source(""))["sentences"]
     places = [place for row in rows for place in range(row["first"], row["end"])]
     assert places == list(range(len(summary.split())))

@@ -12,8 +12,10 @@ from cpmi_fairseq.analysis.view.sentences import (
 )
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.core.retired_settings import LOOKUP
 from cpmi_fairseq.text.segments import claims
+
+_HIGH_RISK = 0.5
 
 
 def check_rating(record: Record, place: str) -> None:
@@ -30,7 +32,7 @@ def assess(record: Record, checked: Sequence[Sentence] | None) -> dict[str, Any]
     """`concerns` call for attention, and `notes` only inform. `checked` is None if nothing did."""
     was_edited = record.sentences is not None and own_sentences(record) is None
     stored = None if was_edited or _is_share_of_new_words(record) else record.risk
-    found = max((each.risk or 0.0 for each in checked or ()), default=None)
+    found = max((each.verdict.risk for each in checked or () if each.verdict), default=None)
     risk = stored if found is None else found
     if record.review and stored is not None and found is not None:
         risk = max(stored, found)
@@ -47,14 +49,14 @@ def assess(record: Record, checked: Sequence[Sentence] | None) -> dict[str, Any]
 
 
 def _is_share_of_new_words(record: Record) -> bool:
-    """The word look-up's figure is stored as `risk`, but is no verdict."""
-    return (record.risk_by or record.settings.get("risk_model")) == "lookup"
+    """Before version 0.3, `risk` was by default a count of new words, which is no verdict."""
+    return (record.risk_by or record.settings.get("risk_model")) == LOOKUP
 
 
 def _concerns(
     record: Record, checked: Sequence[Sentence] | None, stored: float | None
 ) -> Iterator[tuple[str, str]]:
-    if failed := sum(each.verdict == UNSUPPORTED for each in checked or ()):
+    if failed := sum(each.state == UNSUPPORTED for each in checked or ()):
         total = len(checked or ())
         which = "its only sentence" if total == 1 else f"{failed} of its {total} sentences"
         yield "Unsupported", f"The detector finds no support in the source for {which}."
@@ -66,7 +68,7 @@ def _concerns(
                 "That is a count of words, not a verdict"
             )
         yield "Marked for review", f"It was marked for review when it was written{why}."
-    elif checked is None and record.review is None and (stored or 0) > Settings.rerank_above:
+    elif checked is None and record.review is None and (stored or 0) > _HIGH_RISK:
         yield "High risk", f"Its risk was rated {stored:.0%} when it was written."
     if not record.summary.strip():
         why = ": every sentence was removed" if record.changes else ""

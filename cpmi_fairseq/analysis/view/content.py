@@ -7,13 +7,12 @@ from typing import Any
 from cpmi_fairseq.analysis.detections import Detections
 from cpmi_fairseq.analysis.systems import System
 from cpmi_fairseq.analysis.view.attention import check_rating
-from cpmi_fairseq.analysis.view.nearest import SentenceIndex
 from cpmi_fairseq.analysis.view.sentences import check_sentences
 from cpmi_fairseq.analysis.view.settings import describe_settings
 from cpmi_fairseq.analysis.view.summary import describe_summary
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.corpus.traces import check_trace
-from cpmi_fairseq.text.segments import segments
+from cpmi_fairseq.detection.source import Source
 
 
 def check_systems(systems: Sequence[System]) -> None:
@@ -53,7 +52,7 @@ def differing_words(summaries: Sequence[Sequence[str]]) -> list[set[int]]:
 
 def _describe_document(records: Sequence[Record], detections: Detections) -> dict[str, Any]:
     first = records[0]
-    source = SentenceIndex([each.text for each in segments(first.document or "")])
+    source = Source(first.document or "")
     words = [record.summary.split() for record in records]
     differing = differing_words(words)
     return {

@@ -113,7 +113,7 @@ function sentenceNode(summary, place) {
 function wordNode(word, trace) {
   const pieces = word.pieces.map(([text, indices]) => (figuresBox.checked ? tokenNode(text, indices, word, trace) : text));
   const node = element("span", { class: "word" }, pieces);
-  node.classList.toggle("flagged", word.phrase !== undefined);
+  node.classList.toggle("flagged", word.flagged === true);
   node.classList.toggle("differs", Boolean(word.differs) && byId("differences").checked);
   return node;
 }

@@ -2,40 +2,37 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from cpmi_fairseq.analysis.view.nearest import SentenceIndex
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.detection import Detection, SentenceVerdict, Span
+from cpmi_fairseq.detection.source import Source
+from cpmi_fairseq.detection.verdict import SentenceVerdict, Span, Verdict, sentences_from_json
 from cpmi_fairseq.text.segments import WORD, claims
 from cpmi_fairseq.verifying.editing import DROPPED, KEPT
 
 SUPPORTED, UNSUPPORTED, UNCHECKED, NO_CLAIM = "supported", "unsupported", "unchecked", "no-claim"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Sentence:
-    """`words` are places in `summary.split()`."""
+    """The places of its words in `summary.split()`, and its verdict if it was checked."""
 
     words: range
-    verdict: str
-    risk: float | None = None
-    evidence: list[Span] = field(default_factory=list)
+    verdict: SentenceVerdict | None = None
+    is_claim: bool = True
+
+    @property
+    def state(self) -> str:
+        if self.verdict is None:
+            return UNCHECKED if self.is_claim else NO_CLAIM
+        return SUPPORTED if self.verdict.supported else UNSUPPORTED
 
 
 def check_sentences(record: Record, place: str) -> None:
     """Refuse a record whose `sentences` or `changes` are not as `cpmi repair` writes them."""
-    try:
-        for each in map(SentenceVerdict.from_json, record.sentences or ()):
-            texts = [each.text, *(span.text for span in each.evidence)]
-            if not (0 <= each.risk <= 1 and all(isinstance(text, str) for text in texts)):
-                raise TypeError
-    except (KeyError, TypeError):
-        raise CpmiError(
-            f'{place}: each of "sentences" needs text, start, end, risk, supported and evidence'
-        ) from None
+    sentences_from_json(record.sentences or (), place)
     try:
         list(map(_change, record.changes or ()))
     except (KeyError, TypeError):
@@ -46,49 +43,38 @@ def own_sentences(record: Record) -> list[Sentence] | None:
     """The record's own verdicts, unless it has none or its summary was edited since."""
     if record.sentences is None:
         return None
-    found = _placed(map(SentenceVerdict.from_json, record.sentences), record.summary.split())
+    found = _placed(sentences_from_json(record.sentences, record.id), record.summary.split())
     covered = {place for sentence in found or () for place in sentence.words}
     is_whole = all(covered.issuperset(words) for words in _claims_of(record.summary))
     return found if is_whole else None
 
 
-def checked_sentences(record: Record, detection: Detection | None) -> list[Sentence] | None:
+def checked_sentences(record: Record, detection: Verdict | None) -> list[Sentence] | None:
     """The detection's verdicts, or else the record's own. None if nothing checked the summary."""
-    if detection is None:
-        return own_sentences(record)
-    if detection.sentences and (found := _placed(detection.sentences, detection.words)):
-        return found
-    # Version 1 of the format rated only words.
-    return [
-        Sentence(
-            words,
-            UNSUPPORTED if any(detection.flagged[place] for place in words) else SUPPORTED,
-            max(detection.probability[place] for place in words),
-        )
-        for words in _claims_of(record.summary)
-    ]
+    return _placed(detection.sentences, detection.words) if detection else own_sentences(record)
 
 
 def describe_sentences(
-    record: Record, checked: list[Sentence] | None, flagged: Sequence[int], source: SentenceIndex
+    record: Record, checked: list[Sentence] | None, source: Source
 ) -> list[dict[str, Any]]:
     """Rows that between them hold every word of the summary, in order."""
     words = record.summary.split()
     if checked is None:
-        checked = [Sentence(each, UNCHECKED) for each in _claims_of(record.summary)]
+        checked = [Sentence(each) for each in _claims_of(record.summary)]
     mends = _mends(record)
     rows = []
     for first, sentence in _with_gaps(checked, record.summary):
         row: dict[str, Any] = {
             "first": first,
             "end": sentence.words.stop,
-            "verdict": sentence.verdict,
-            "risk": sentence.risk,
+            "verdict": sentence.state,
+            "risk": sentence.verdict and sentence.verdict.risk,
             "change": mends.get(sentence.words.start),
         }
-        evidence = sentence.evidence
-        if not evidence and sentence.verdict != NO_CLAIM:
-            evidence, row["isGuess"] = _nearest(sentence.words, words, flagged, source), True
+        evidence = sentence.verdict.evidence if sentence.verdict else []
+        if not evidence and sentence.is_claim:
+            ranked = source.ranked(" ".join(words[sentence.words.start : sentence.words.stop]))
+            evidence, row["isGuess"] = [span for span, share in ranked[:1] if share], True
         row["evidence"] = [_passage(span, record.document or "") for span in evidence]
         rows.append(row)
     return rows
@@ -106,8 +92,7 @@ def _placed(verdicts: Iterable[SentenceVerdict], words: list[str]) -> list[Sente
         starts = (at for at in range(start, len(words)) if words[at : at + len(own)] == own)
         if not own or (start := next(starts, -1)) < 0:
             return None
-        name = SUPPORTED if verdict.supported else UNSUPPORTED
-        found.append(Sentence(range(start, start + len(own)), name, verdict.risk, verdict.evidence))
+        found.append(Sentence(range(start, start + len(own)), verdict))
         start += len(own)
     return found
 
@@ -127,11 +112,11 @@ def _with_gaps(sentences: Sequence[Sentence], summary: str) -> Iterator[tuple[in
         while first > done and "\n" not in summary[words[first - 1].end() : words[first].start()]:
             first -= 1
         if first > done:
-            yield done, Sentence(range(done, first), NO_CLAIM)
+            yield done, Sentence(range(done, first), is_claim=False)
         yield first, sentence
         done = sentence.words.stop
     if done < len(words):
-        yield done, Sentence(range(done, len(words)), NO_CLAIM)
+        yield done, Sentence(range(done, len(words)), is_claim=False)
 
 
 def _mends(record: Record) -> dict[int, dict[str, str]]:
@@ -148,15 +133,6 @@ def _mends(record: Record) -> dict[int, dict[str, str]]:
 
 def _change(stored: dict[str, Any]) -> dict[str, str]:
     return {name: str(stored[name]) for name in ("action", "text", "reason")}
-
-
-def _nearest(
-    own: range, words: Sequence[str], flagged: Sequence[int], source: SentenceIndex
-) -> list[Span]:
-    focus = [place for place in flagged if place in own] or own
-    start, end = focus[0] - own.start, focus[-1] + 1 - own.start
-    index = source.nearest(words[own.start : own.stop], start, end)
-    return [] if index is None else [Span(source.sentences[index], 0, 0)]
 
 
 def _passage(span: Span, document: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from cpmi_fairseq.core.retired_settings import migrated
 from cpmi_fairseq.core.settings import Settings
 
 _MAIN = ("model", "lm", "lambda", "tau", "beam", "precision")
@@ -28,7 +29,7 @@ def describe_settings(systems: Sequence[Mapping[str, Any]]) -> list[str]:
 
 def _completed(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A run from before a setting existed had its default. A repair may have decoded nothing."""
-    return {**Settings().to_json(), **settings} if "beam" in settings else dict(settings)
+    return {**Settings().to_json(), **migrated(settings)} if "beam" in settings else dict(settings)
 
 
 def _line(settings: Mapping[str, Any], names: Sequence[str]) -> str:

@@ -10,7 +10,6 @@ from statistics import fmean
 from typing import Any
 
 from cpmi_fairseq.analysis.view.attention import assess
-from cpmi_fairseq.analysis.view.nearest import SentenceIndex
 from cpmi_fairseq.analysis.view.sentences import (
     checked_sentences,
     describe_sentences,
@@ -19,6 +18,7 @@ from cpmi_fairseq.analysis.view.sentences import (
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.corpus.alignment import align
 from cpmi_fairseq.detection.records import Detection
+from cpmi_fairseq.detection.source import Source
 
 _NUMBER_FIELDS = ("entropy", "logprob", "lm_logprob", "score", "normalized_score", "rank")
 _SHOWN_DIGITS = 2
@@ -27,38 +27,26 @@ _END_TOKEN = re.compile(r"<(?!0x)\S+>")
 
 
 def describe_summary(
-    record: Record, detection: Detection | None, differing: Collection[int], source: SentenceIndex
+    record: Record, detection: Detection | None, differing: Collection[int], source: Source
 ) -> dict[str, Any]:
     words: list[dict[str, Any]] = [{"pieces": pieces} for pieces in _pieces_of_words(record)]
     for index in differing:
         words[index]["differs"] = True
-    phrases: list[dict[str, Any]] = []
     if detection:
-        for word, probability in zip(words, detection.probability, strict=True):
-            word["probability"] = _shown(probability)
-        for start, end in _runs(detection.flagged):
-            for word in words[start:end]:
-                word["phrase"] = len(phrases)
-            phrases.append(
-                {
-                    "text": " ".join(detection.words[start:end]),
-                    "sentence": source.nearest(detection.words, start, end),
-                }
-            )
+        for word, risk, flag in zip(words, detection.probability, detection.flagged, strict=True):
+            word |= {"probability": _shown(risk)} | ({"flagged": True} if flag else {})
     checked = checked_sentences(record, detection)
-    flagged = [place for place, word in enumerate(words) if "phrase" in word]
-    # The end token of a summary that was put together from parts has figures of 0.
-    entropy, gated = record.entropy or [], record.gated
+    entropy, gated = record.written("entropy"), record.written("gated")
+    # Version 0.2 gave the end token of a summary that was put together figures of 0.
     if entropy[-1:] == (record.logprob or [])[-1:] == [0]:
         entropy, gated = entropy[:-1], gated[:-1]
     return {
         "key": _key(record),
         "text": record.summary,
         **assess(record, checked),
-        "sentences": describe_sentences(record, checked, flagged, source),
+        "sentences": describe_sentences(record, checked, source),
         "removed": removed_sentences(record),
         "words": words,
-        "phrases": phrases,
         "trace": _trace(record),
         "meanEntropy": _mean(entropy),
         "gatedShare": _mean(gated),
@@ -88,13 +76,6 @@ def _pieces_of_words(record: Record) -> Iterator[list[tuple[str, list[int]]]]:
     for word in re.finditer(r"\S+", text):
         groups = itertools.groupby(range(*word.span()), key=tokens_at.__getitem__)
         yield [("".join(text[at] for at in group), tokens) for tokens, group in groups]
-
-
-def _runs(flags: Sequence[bool]) -> Iterator[tuple[int, int]]:
-    for flagged, group in itertools.groupby(range(len(flags)), key=flags.__getitem__):
-        if flagged:
-            positions = list(group)
-            yield positions[0], positions[-1] + 1
 
 
 def _trace(record: Record) -> dict[str, list[Any]]:

@@ -1,0 +1,215 @@
+"""The Python door to summarizing and scoring."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.presets import preset_changes
+from cpmi_fairseq.core.records import Document, Record, as_documents, summary_of, with_summaries
+from cpmi_fairseq.core.settings import AUTO, DEFAULT_MODEL, Settings
+from cpmi_fairseq.decoding.decoders import Decoders
+from cpmi_fairseq.decoding.gated_share import SAMPLE_DOCUMENTS, tau_for
+from cpmi_fairseq.decoding.loading import Runtime, load_summarizer
+from cpmi_fairseq.decoding.samples import record_of
+from cpmi_fairseq.decoding.scorer import CpmiScorer, Distributions
+from cpmi_fairseq.detection.detector import Detector
+from cpmi_fairseq.engine.devices import pick_device
+from cpmi_fairseq.engine.remembering import remembering_sources
+from cpmi_fairseq.verifying.rating import rated
+from cpmi_fairseq.verifying.verifier import Verifier
+from cpmi_fairseq.writers.local import LocalWriter
+from cpmi_fairseq.writers.whole import PartStore, WholeWriter
+from cpmi_fairseq.writers.writer import Assignment, Writer
+
+Documents = Iterable[str | Document]
+
+_PLAIN = {"whole": False, "review_above": "inf"}
+
+
+class Summarizer:
+    """A summarizer and its prior, ready for text. Make one with `load`.
+
+    Methods take `preset` and the fields of `Settings` as keywords, which hold for that call alone.
+    An instance serves one thread at a time.
+    """
+
+    def __init__(
+        self,
+        model: str,
+        lm: str | None,
+        precision: str,
+        device: str | None,
+        tuned: bool,
+        revision: str | None = None,
+        bos: bool | None = None,
+    ) -> None:
+        runtime = Runtime(precision, pick_device(device, precision), tuned)
+        self._decoders = Decoders(*load_summarizer(model, runtime, revision, bos), runtime, lm)
+        # A detector picks its own precision, as under `cpmi detect`, and `risk_by` names it.
+        self._detector_named = cache(partial(Detector.load, device=str(runtime.device)))
+        self.settings = self._decoders.settings()
+
+    @classmethod
+    def load(
+        cls,
+        model: str | Path = DEFAULT_MODEL,
+        lm: str | Path | None = AUTO,
+        *,
+        precision: str = "fp32",
+        device: str | None = None,
+        preset: str | Path | None = None,
+        tuned: bool = True,
+        revision: str | None = None,
+        bos: bool | None = None,
+        **settings: Any,
+    ) -> "Summarizer":
+        """Each model is a Hugging Face name or folder, a model folder or a fairseq checkpoint.
+
+        Keywords override `preset` (a name or a settings file), which overrides the model's own
+        settings. `lm="self"` is the summarizer without its source; the default is GPT-2 if the
+        two share a vocabulary, and else that. `revision` pins a Hugging Face summarizer, and `bos`
+        says whether a BART's source and summary start with <s>. With `tuned=False`, models run
+        on their own library's layers.
+        """
+        changes = preset_changes(preset), settings
+        Settings().updated(changes[0]).updated(settings)  # Refuses bad values before loading.
+        names = str(model), None if lm is None else str(lm)
+        summarizer = cls(*names, precision, device, tuned, revision, bos)
+        summarizer.settings = summarizer._decoders.settings(*changes)
+        # Load all that these settings need, so that a fault shows here.
+        summarizer.writer()
+        summarizer._detector(summarizer.settings)
+        return summarizer
+
+    def summarize(
+        self, documents: Documents, *, batch_size: int | None = None, **settings: Any
+    ) -> list[Record]:
+        """One record for each document, in order. An empty document gets an empty summary."""
+        return list(self.stream(documents, batch_size=batch_size, **settings))
+
+    def stream(
+        self,
+        documents: Documents,
+        *,
+        batch_size: int | None = None,
+        gated_share: float | None = None,
+        part_store: PartStore | None = None,
+        **settings: Any,
+    ) -> Iterator[Record]:
+        """`summarize`, holding one batch at a time. By default a batch fills a memory budget.
+
+        `gated_share` sets τ by `find_tau`. `part_store` keeps the summaries of a long
+        document's parts.
+        """
+        if batch_size is not None and batch_size < 1:
+            raise CpmiError(f"batch_size must be at least 1, not {batch_size}")
+        given = as_documents(documents)
+        if gated_share is not None:
+            first = list(itertools.islice(given, SAMPLE_DOCUMENTS))
+            settings["tau"] = self.find_tau(first, gated_share, **settings)
+            given = itertools.chain(first, given)
+        chosen = self._chosen(settings)
+        description = self.describe(chosen)
+        given, to_read = itertools.tee(given)
+        texts = (document.text for document in to_read)
+        records = self._written(texts, chosen, batch_size, part_store)
+        for index, (record, document) in enumerate(zip(records, given, strict=True)):
+            yield record.labelled(index, document, description)
+
+    def find_tau(self, documents: Documents, share: float, **settings: Any) -> float:
+        """The τ at which `share` of beam search's steps on the first few documents are gated."""
+        if not 0 < share <= 1:
+            raise CpmiError(f"the gated share must be above 0 and at most 1, not {share}")
+        texts = (document.text for document in as_documents(documents))
+        first = itertools.islice(filter(str.strip, texts), SAMPLE_DOCUMENTS)
+        beam = self._decoders.settings(preset_changes("beam"), start=self._chosen(settings))
+        records = self._written(first, beam.updated(_PLAIN))
+        return tau_for([entropy for record in records for entropy in record.entropy], share)
+
+    def score(
+        self, documents: Documents, summaries: Iterable[str] | None = None, **settings: Any
+    ) -> list[Record]:
+        """Per-token records of `summaries`, or else of each Document's own summary."""
+        return list(self.stream_scores(with_summaries(documents, summaries), **settings))
+
+    def stream_scores(self, documents: Documents, **settings: Any) -> Iterator[Record]:
+        """`score`, one Document at a time."""
+        chosen = self._chosen(settings)
+        description = self.describe(chosen, scoring=True)
+        scorer = self._decoders.scorer(chosen)
+        for index, document in enumerate(as_documents(documents)):
+            encoded = _encoded(document, scorer)
+            with _naming(document):
+                scored = scorer.hypothesis(*encoded)
+            record = record_of(scored, scorer.models.vocabulary, summary=document.summary)
+            yield self._rated(record, document.text, chosen).labelled(index, document, description)
+
+    def distributions(self, document: Document, **settings: Any) -> tuple[list[str], Distributions]:
+        """The tokens of a Document's summary, and the models' whole distributions at each."""
+        scorer = self._decoders.scorer(self._chosen(settings))
+        encoded = _encoded(document, scorer)
+        with _naming(document):
+            found = scorer.distributions(*encoded)
+        return list(map(scorer.models.vocabulary.spell, found.tokens.tolist())), found
+
+    def describe(self, settings: Settings | None = None, scoring: bool = False) -> dict[str, Any]:
+        """All that decides a result, as records store it."""
+        chosen = self._decoders.settings(start=settings or self.settings)
+        detector = self._detector(chosen)
+        rating = {"detector": detector.signature} if detector else {}
+        return self._decoders.describe(chosen, scoring) | rating
+
+    def writer(self) -> Writer:
+        """The model behind the interface of text in and text out, with its present settings."""
+        return LocalWriter(self._decoders, self.settings)
+
+    def remembering_sources(self) -> AbstractContextManager[None]:
+        """Within this block each document is encoded once."""
+        return remembering_sources(self._decoders.models.summarizers)
+
+    def _written(
+        self,
+        texts: Iterable[str],
+        settings: Settings,
+        batch_size: int | None = None,
+        part_store: PartStore | None = None,
+    ) -> Iterator[Record]:
+        """The writer's drafts, verified or rated as the settings ask."""
+        local = LocalWriter(self._decoders, settings, batch_size)
+        detector = self._detector(settings)
+        writer = WholeWriter(local, part_store) if settings.whole or settings.verify else local
+        for drafts in writer.draft(map(Assignment, texts)):
+            if detector and settings.verify:
+                options = settings.mend_tries, writer.correct, settings.review_above
+                yield from Verifier(detector, settings.max_risk, *options).verify(drafts)
+            else:
+                yield from (self._rated(each.record, each.document, settings) for each in drafts)
+
+    def _rated(self, record: Record, document: str, settings: Settings) -> Record:
+        detector = self._detector(settings)
+        return rated(record, document, detector, settings.review_above) if detector else record
+
+    def _detector(self, settings: Settings) -> Detector | None:
+        return self._detector_named(settings.detector) if settings.detector else None
+
+    def _chosen(self, keywords: dict[str, Any]) -> Settings:
+        changes = {name: value for name, value in keywords.items() if name != "preset"}
+        preset = preset_changes(keywords.get("preset"))
+        return self._decoders.settings(preset, changes, start=self.settings)
+
+
+def _encoded(document: Document, scorer: CpmiScorer) -> tuple[Any, list[int]]:
+    summary = scorer.models.encode_summary(summary_of(document))
+    return scorer.models.source_format.wrap(document.text), [*summary, scorer.eos]
+
+
+@contextmanager
+def _naming(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except CpmiError as error:
+        raise CpmiError(f"document {document.id}: {error}") from None

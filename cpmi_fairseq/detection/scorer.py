@@ -1,0 +1,33 @@
+"""The one interface behind which a model rates claims."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from cpmi_fairseq.detection.claims import Claim
+from cpmi_fairseq.detection.verdict import Span
+
+
+class Score(NamedTuple):
+    """`risk` is the probability that the source does not support the claim.
+
+    `words` holds a risk for each of the claim's words. `evidence` holds passages of the source,
+    the best first, if the scorer can tell.
+    """
+
+    risk: float
+    words: Sequence[float]
+    evidence: Sequence[Span] = ()
+
+    @classmethod
+    def throughout(cls, claim: Claim, risk: float, evidence: Sequence[Span] = ()) -> "Score":
+        """The score of a claim whose words all share its risk."""
+        return cls(risk, [risk] * len(claim.words), evidence)
+
+
+class Scorer(Protocol):
+    def score(self, claims: Sequence[Claim], threshold: float) -> list[Score]:
+        """A score for each claim, whatever else is in the batch. No claim's source is empty.
+
+        `threshold` is the one that will be applied, so that a scorer which rounds can take more
+        care near it.
+        """

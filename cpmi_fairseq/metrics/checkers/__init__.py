@@ -1,0 +1,1 @@
+"""The models that the paper measures with: a consistency judge, FactCC, and Zhou et al.'s."""

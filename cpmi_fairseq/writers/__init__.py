@@ -1,0 +1,1 @@
+"""What writes summaries, behind one interface of text in and text out; and long documents."""

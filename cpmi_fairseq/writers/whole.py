@@ -1,0 +1,118 @@
+"""Summarizing a document of any length: split it, draft each part, and choose sentences."""
+
+import dataclasses
+import hashlib
+import itertools
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Protocol
+
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.text.cohesion import is_finished
+from cpmi_fairseq.text.segments import claims
+from cpmi_fairseq.text.transcripts import is_transcript, tidied
+from cpmi_fairseq.text.words import content_stems
+from cpmi_fairseq.verifying.drafts import Correction, Draft
+from cpmi_fairseq.writers.choosing import Candidate, choose
+from cpmi_fairseq.writers.splitting import split
+from cpmi_fairseq.writers.writer import Assignment, Writer, words_in
+
+# These sentences of the document itself compete with those that the model writes.
+_OPENING_SENTENCES, _OPENING_CHARACTERS = 3, 3000
+
+
+class PartStore(Protocol):
+    """Keeps the summaries of parts, so that a run that is killed need not write them again."""
+
+    def get(self, key: str) -> Record | None: ...
+
+    def put(self, key: str, record: Record, done: int, total: int) -> None:
+        """`done` of the document's `total` parts are now written."""
+
+
+@dataclass(frozen=True)
+class WholeWriter:
+    """Has `writer` read all of each document, in parts where it does not fit."""
+
+    writer: Writer
+    store: PartStore | None = None
+
+    def draft(self, assignments: Iterable[Assignment]) -> Iterator[list[Draft]]:
+        """A long document is a batch of its own, so that it is stored as soon as it is done."""
+        runs = itertools.groupby(assignments, lambda each: self.writer.fits(each.document))
+        for fits, run in runs:
+            if fits:
+                yield from self.writer.draft(run)
+            else:
+                yield from ([self._in_parts(each.document)] for each in run)
+
+    def correct(self, corrections: Sequence[Correction]) -> list[list[str]]:
+        """Of a long document, the writer reads the part that the sentence came from."""
+        parts_of = cache(self._parts)
+
+        def narrowed(asked: Correction) -> Correction:
+            if part := asked.draft.parts.get(asked.sentence):
+                # The sentences before it came from other parts, so it starts afresh.
+                return dataclasses.replace(asked, part=part, before="")
+            if self.writer.fits(asked.draft.document):
+                return asked
+            words, parts = content_stems(asked.sentence), parts_of(asked.draft.document)
+            part = max(parts, key=lambda each: len(words & content_stems(each)))
+            return dataclasses.replace(asked, part=part)
+
+        return self.writer.correct(list(map(narrowed, corrections)))
+
+    def _parts(self, document: str) -> list[str]:
+        return split(tidied(document), self.writer.count_tokens, self.writer.room)
+
+    def _in_parts(self, document: str) -> Draft:
+        parts, max_len = self._parts(document), self.writer.max_len
+        records = self._summaries_of(parts, document)
+        written = [
+            self._candidate(sentence.text, part, opens=not sentence.start)
+            for part, record in zip(parts, records, strict=True)
+            for sentence in claims(record.summary)
+        ]
+        candidates = [each for each in written if is_finished(each.text)] or written
+        # A meeting opens with small talk, and most other texts with their subject.
+        is_prose = not is_transcript(document)
+        if is_prose and parts:
+            quotes = (self._candidate(text, parts[0], True) for text in _opening(document))
+            candidates = [each for each in quotes if each.size <= max_len] + candidates
+        chosen = [candidates[n] for n in choose(tidied(document), candidates, max_len, is_prose)]
+        record = Record(
+            "",
+            " ".join(each.text for each in chosen),
+            unfinished=bool(chosen) and not is_finished(chosen[-1].text),
+            warnings=next((each.warnings for each in records if each.warnings), []),
+            drafts=[each.trace() for each in records],
+        )
+        origins = {each.text: each.part for each in chosen}
+        return Draft(document, record, True, words_in(max_len), origins)
+
+    def _candidate(self, sentence: str, part: str, opens: bool) -> Candidate:
+        text = " ".join(sentence.split())
+        # A summary's first word has no space before it, and may then take more tokens.
+        spellings = [f" {text}", text] if opens else [f" {text}"]
+        return Candidate(text, max(map(self.writer.count_tokens, spellings)), part)
+
+    def _summaries_of(self, parts: Sequence[str], document: str) -> list[Record]:
+        store, run = self.store, json.dumps([self.writer.describe(), document]).encode()
+        digest = hashlib.sha256(run).hexdigest()[:16]
+        keys = [f"{digest}-{number}" for number in range(len(parts))]
+        records = {n: found for n, key in enumerate(keys) if store and (found := store.get(key))}
+        todo = [number for number in range(len(parts)) if number not in records]
+        batches = self.writer.draft(Assignment(document, parts[number]) for number in todo)
+        for number, draft in zip(todo, itertools.chain.from_iterable(batches), strict=True):
+            records[number] = draft.record
+            if store:
+                store.put(keys[number], draft.record, len(records), len(parts))
+        return [records[number] for number in range(len(parts))]
+
+
+def _opening(document: str) -> list[str]:
+    # The last sentence may have been cut in two.
+    whole_ones = claims(document[:_OPENING_CHARACTERS])[:-1]
+    return [each.text for each in whole_ones[:_OPENING_SENTENCES] if is_finished(each.text)]

@@ -1,0 +1,82 @@
+"""Fixtures of small random checkers."""
+
+import dataclasses
+import string
+
+import pytest
+import torch
+import transformers
+
+from cpmi_fairseq.detection.probe import TIERS, Probe
+from tests.tiny_models import WORDS
+
+SIZES = {
+    "hidden_size": 32,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 4,
+    "intermediate_size": 48,
+    "initializer_range": 0.3,
+}
+
+
+@pytest.fixture(scope="session")
+def save_bert(tmp_path_factory):
+    """Saves a random uncased BERT, as FactCC is, that reads 64 tokens."""
+
+    def save(labels, model_class=transformers.BertForSequenceClassification, positions=66):
+        letters = string.ascii_lowercase
+        tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *letters, *".,[]"]
+        tokens = list(dict.fromkeys([*tokens, *(f"##{letter}" for letter in letters)]))
+        config = transformers.BertConfig(
+            vocab_size=len(tokens),
+            max_position_embeddings=positions,
+            id2label=dict(enumerate(labels)),
+            **SIZES,
+        )
+        folder = tmp_path_factory.mktemp("bert")
+        torch.manual_seed(0)
+        model_class(config).save_pretrained(folder)
+        (folder / "vocab.txt").write_text("\n".join(tokens))
+        return str(folder)
+
+    return save
+
+
+@pytest.fixture(scope="session")
+def tiny_nli(tmp_path_factory):
+    """A random DeBERTa-v3 with few position buckets, so that short texts reach the last one."""
+    pieces = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]", "▁", *string.printable.strip()]
+    pieces += [f"▁{word}" for word in WORDS]
+    config = transformers.DebertaV2Config(
+        vocab_size=len(pieces),
+        relative_attention=True,
+        position_buckets=16,
+        max_position_embeddings=64,
+        norm_rel_ebd="layer_norm",
+        share_att_key=True,
+        pos_att_type=["p2c", "c2p"],
+        position_biased_input=False,
+        pooler_hidden_size=32,
+        id2label={0: "contradiction", 1: "entailment", 2: "neutral"},
+        **SIZES,
+    )
+    folder = tmp_path_factory.mktemp("nli")
+    torch.manual_seed(0)
+    model = transformers.DebertaV2ForSequenceClassification(config)
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.add_(0.1 * torch.randn_like(parameter))
+    model.save_pretrained(folder)
+    vocab = [(piece, -1.0) for piece in dict.fromkeys(pieces)]
+    transformers.DebertaV2Tokenizer(vocab=vocab).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_probe(tiny_nli, tmp_path_factory):
+    """The weights of `accurate` over the random model."""
+    shipped = Probe.read(TIERS["accurate"])
+    directions = {name: row[: SIZES["hidden_size"]] for name, row in shipped.directions.items()}
+    path = tmp_path_factory.mktemp("probe") / "tiny.json"
+    dataclasses.replace(shipped, model=tiny_nli, layers=3, directions=directions).write(path)
+    return path
