@@ -13,6 +13,7 @@ import transformers
 from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.core.settings import PRECISIONS
+from cpmi_fairseq.detection.probe import Probe
 from cpmi_fairseq.detection.reading import Reader, Reading
 from cpmi_fairseq.engine.devices import pick_device
 
@@ -25,22 +26,26 @@ def add_cache_options(parser: argparse.ArgumentParser) -> None:
 class CachedReader:
     """Empty the folder after changing what `Reader` computes."""
 
-    def __init__(self, model: str, layers: int, precision: str, folder: Path) -> None:
+    def __init__(self, probe: Probe, precision: str, folder: Path) -> None:
+        model, layers, self._revision = probe.model, probe.layers, probe.revision
         self._model, self._layers, self._precision, self._folder = model, layers, precision, folder
         folder.mkdir(parents=True, exist_ok=True)
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(
-            self._model, self._layers, self._precision, pick_device(None, self._precision)
-        )
+        device = pick_device(None, self._precision)
+        return Reader(self._model, self._layers, self._precision, device, self._revision)
 
     @cached_property
     def vocabulary(self) -> dict[str, int]:
-        return hub.load_tokenizer(self._model, transformers.AutoTokenizer).get_vocab()
+        return hub.load_tokenizer(
+            self._model, transformers.AutoTokenizer, self._revision
+        ).get_vocab()
 
     def path_of(self, passages: Sequence[str], words: Sequence[str]) -> Path:
-        key = json.dumps([self._model, self._layers, self._precision, passages, words])
+        key = json.dumps(
+            [self._model, self._revision, self._layers, self._precision, passages, words]
+        )
         return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
 
     def read(self, passages: Sequence[str], words: Sequence[str]) -> Reading:

@@ -20,11 +20,6 @@ from cpmi_fairseq.detection.probe import TIERS, Probe
 from cpmi_fairseq.detection.signals import Observer
 from cpmi_fairseq.detection.source import Source
 
-# The model, and the layer at which it is read. Its last layers add time and little else.
-MODELS = {
-    "accurate": ("MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", 20),
-    "fast": ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", 11),
-}
 # The threshold is the lowest whose mean balanced accuracy on these genres' summaries is within
 # SLACK of the best, since a missed fault costs more than a false alarm.
 JUDGED = ("ragtruth", "defacto", "dialogue")
@@ -54,7 +49,9 @@ def fit(tier: str, examples: Sequence[Example]) -> tuple[Probe, np.ndarray]:
     }
     threshold = best_threshold(examples, risks)
     words, passages = training.fit_words(unseen), training.fit_passages(unseen)
-    return Probe(*MODELS[tier], threshold, directions, claim, words, passages), risks
+    # The model, its commit and its layer stay those of the shipped weights.
+    fitted = {"directions": directions, "claim": claim, "word": words, "passage": passages}
+    return dataclasses.replace(Probe.read(TIERS[tier]), threshold=threshold, **fitted), risks
 
 
 def best_threshold(examples: Sequence[Example], risks: np.ndarray) -> float:
@@ -91,14 +88,14 @@ def print_left_out(tier: str, examples: Sequence[Example], probe: Probe, risks: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds human-labels, xsum-faith and xsum-sample")
-    parser.add_argument("tier", choices=MODELS)
+    parser.add_argument("tier", choices=TIERS)
     parser.add_argument("-o", "--output", type=Path, help="default: over the shipped weights")
     parser.add_argument("--leave-out", action="store_true", help="also refit without each genre")
     parser.add_argument("--share", type=float, default=1, help="fit on this share of summaries")
     parser.add_argument("--threshold", type=float, help="in place of the fitted one")
     add_cache_options(parser)
     args = parser.parse_args()
-    observe = Observer(CachedReader(*MODELS[args.tier], args.precision, args.cache))
+    observe = Observer(CachedReader(Probe.read(TIERS[args.tier]), args.precision, args.cache))
     sentences = sets.fitting_sentences(args.data)
     examples = list(observed([s for s in sentences if s.summary.draw < args.share], observe))
     probe, risks = fit(args.tier, examples)

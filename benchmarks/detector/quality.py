@@ -2,6 +2,7 @@
 
 import argparse
 import random
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,8 @@ def load(name: str, precision: str, cache: Path) -> Detector:
     if name not in TIERS:
         return Detector.load(name, precision=precision)
     probe = Probe.read(TIERS[name])
-    scorer = ProbeScorer(CachedReader(probe.model, probe.layers, precision, cache), probe)
+    exact = partial(CachedReader, probe, "fp32", cache)
+    scorer = ProbeScorer(CachedReader(probe, precision, cache), probe, exact)
     return Detector(scorer, f"{name}|weights:{probe.digest}|precision:{precision}", probe.threshold)
 
 

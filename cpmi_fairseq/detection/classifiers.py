@@ -19,13 +19,13 @@ _MOST_TOKENS = 512
 _LEAST_PACKED_OUTPUTS = 16
 
 
-def load_pretrained(name: str, model_class: Any) -> tuple[Any, Any]:
+def load_pretrained(name: str, model_class: Any, revision: str | None = None) -> tuple[Any, Any]:
     """The model in fp32, and a tokenizer that takes `</s>` or `[SEP]` in a text for text."""
-    hub.load_config(name)  # Refuses a model that brings its own code, without asking.
-    model = hub.load_model(name, model_class).eval().requires_grad_(False)
+    hub.load_config(name, revision)  # Refuses a model that brings its own code, without asking.
+    model = hub.load_model(name, model_class, revision=revision).eval().requires_grad_(False)
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, trust_remote_code=False, split_special_tokens=True
+            name, revision=revision, trust_remote_code=False, split_special_tokens=True
         )
     except Exception as error:  # The tokenizer libraries raise nothing narrower.
         raise CpmiError(f"{name}: its tokenizer cannot be read ({first_line(error)})") from None

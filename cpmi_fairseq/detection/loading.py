@@ -1,5 +1,6 @@
 """From a detector's name to its scorer."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,8 +45,12 @@ def is_fairseq_checkpoint(name: str) -> bool:
 
 def _load_probe(path: Path, precision: str, device: torch.device) -> LoadedScorer:
     probe = Probe.read(path)
-    scorer = ProbeScorer(Reader(probe.model, probe.layers, precision, device), probe)
-    description = f"{path.stem}|model:{probe.model}|weights:{probe.digest}|precision:{precision}"
+    commit = hub.commit_of(probe.model, probe.revision)
+    reader = partial(Reader, probe.model, probe.layers, device=device, revision=commit)
+    exact = None if precision == "fp32" else partial(reader, "fp32")
+    scorer = ProbeScorer(reader(precision), probe, exact)
+    model = f"{probe.model}@{commit}" if commit else probe.model
+    description = f"{path.stem}|model:{model}|weights:{probe.digest}|precision:{precision}"
     return LoadedScorer(scorer, description, probe.threshold)
 
 

@@ -31,6 +31,8 @@ Weights = dict[str, float]
 class Probe:
     """`model` is the entailment model that the weights were fitted to, run up to `layers`.
 
+    `revision` is that model's commit. A model in a folder has none.
+
     Each of `directions` reads one more signal from the model's states. Three logistic models
     follow: that the `claim` is unsupported, that a `word` is at fault if it is, and that a
     `passage` is the one that a rater would point to.
@@ -43,6 +45,7 @@ class Probe:
     claim: Weights
     word: Weights
     passage: Weights
+    revision: str | None = None
 
     @classmethod
     def read(cls, path: Path) -> "Probe":
@@ -53,10 +56,11 @@ class Probe:
                 operator.index(fields["layers"]),
                 _number(fields["threshold"]),
                 {name: list(map(_number, row)) for name, row in fields["directions"].items()},
-                *(
-                    {name: _number(weight) for name, weight in fields[head].items()}
+                **{
+                    head: {name: _number(weight) for name, weight in fields[head].items()}
                     for head in ("claim", "word", "passage")
-                ),
+                },
+                revision=fields.get("revision") and fields["revision"].strip(),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise CpmiError(f"{path}: the detector's weights are damaged ({error!r})") from None

@@ -40,9 +40,16 @@ class Reader:
     Text is read in lower case, so that a lowercased summary gets the same verdict.
     """
 
-    def __init__(self, name: str, layers: int, precision: str, device: torch.device) -> None:
+    def __init__(
+        self,
+        name: str,
+        layers: int,
+        precision: str,
+        device: torch.device,
+        revision: str | None = None,
+    ) -> None:
         model, self._tokenizer = classifiers.load_pretrained(
-            name, transformers.AutoModelForSequenceClassification
+            name, transformers.AutoModelForSequenceClassification, revision
         )
         depth = model.config.num_hidden_layers
         self._matched = [round(share * depth) for share in _MATCHED_DEPTHS]

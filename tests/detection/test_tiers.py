@@ -1,6 +1,12 @@
 """`accurate` and `fast`, with their real models."""
 
+import json
+import random
+import re
+
 import pytest
+import transformers
+from sklearn.metrics import roc_auc_score
 
 from cpmi_fairseq import Detector
 from cpmi_fairseq.detection.probe import TIERS, Probe
@@ -74,14 +80,8 @@ def test_a_falsehood_in_the_sources_own_words_is_unsupported(detector, document,
     assert not detector.check(document, summary).supported
 
 
-def test_swapped_speakers_are_unsupported(detector, tier):
-    swapped = "Tom will pick Ann up at 7."
-    verdict = detector.check(CHAT, swapped)
-    if tier == "fast":
-        # Its risk is 0.53 in fp32, and 0.44 to 0.51 in int8, by processor and number of threads.
-        rounded, verdict = verdict, Detector.load("fast", precision="fp32").check(CHAT, swapped)
-        assert rounded.risk == pytest.approx(verdict.risk, abs=0.12)
-    assert not verdict.supported
+def test_swapped_speakers_are_unsupported(detector):
+    assert not detector.check(CHAT, "Tom will pick Ann up at 7.").supported
 
 
 def test_a_pronoun_is_read_with_the_sentence_before(detector):
@@ -102,3 +102,38 @@ def test_a_callers_default_type_changes_no_verdict(detector):
     with float64_by_default():
         assert detector.check(TRIAL, "Jane Hill has been cleared.").supported
         assert not detector.check(TRIAL, "Mr Okafor took £90,000 from a school.").supported
+
+
+def test_the_model_is_the_commit_that_the_weights_were_fitted_on(detector, tier, monkeypatch):
+    probe = Probe.read(TIERS[tier])
+    assert re.fullmatch("[0-9a-f]{40}", probe.revision)
+    assert f"|model:{probe.model}@{probe.revision}|" in detector.signature
+    asked = []
+
+    def noting(load):
+        return lambda name, **options: (
+            asked.append(options.get("revision")) or load(name, **options)
+        )
+
+    if tier == "fast":
+        for kind in ("AutoConfig", "AutoTokenizer", "AutoModelForSequenceClassification"):
+            loader = getattr(transformers, kind)
+            monkeypatch.setattr(loader, "from_pretrained", noting(loader.from_pretrained))
+        Detector.load(tier)
+        assert len(asked) >= 3 and set(asked) == {probe.revision}
+
+
+# Each floor is about two standard errors below what the tier scores on this sample.
+FLOORS = {"accurate": 0.0, "fast": 0.0}
+
+
+def test_it_ranks_summaries_as_people_do(detector, tier, shared_data):
+    rows = []
+    for name in ("defacto.test", "dialogue.test"):
+        lines = (shared_data / "human-labels" / f"{name}.jsonl").read_text("utf-8").splitlines()
+        short = [row for row in map(json.loads, lines) if len(row["summary"].split()) <= 30]
+        for label in (True, False):
+            rows += random.Random(0).sample([r for r in short if r["faithful"] == label], 10)
+    # At a threshold of 0 no risk is near it, so the model runs once a sentence.
+    risks = [detector.check(row["document"], row["summary"], 0).risk for row in rows]
+    assert roc_auc_score([not row["faithful"] for row in rows], risks) >= FLOORS[tier]

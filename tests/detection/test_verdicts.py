@@ -223,3 +223,14 @@ def test_the_precision_that_is_named_is_the_one_that_runs(tiny_probe):
     assert [each.signature.split("|")[-2][10:] for each in detectors] == ["fp32", "int8", "int8"]
     exact, rounded, default = (each.check(SOURCE, "A river fell.", 0) for each in detectors)
     assert exact != rounded == default
+
+
+@pytest.mark.parametrize("summary", ["A river fell.", "The school rose on Monday.", "Hale left."])
+def test_rounding_never_decides_a_verdict(tiny_probe, summary):
+    exact, rounded = (Detector.load(tiny_probe, precision=each) for each in ("fp32", "int8"))
+    risks = [each.check(SOURCE, summary, threshold=0).risk for each in (exact, rounded)]
+    assert risks[0] != risks[1]
+    between = sum(risks) / 2
+    assert rounded.check(SOURCE, summary, between) == exact.check(SOURCE, summary, between)
+    repaired = (Repairer(each, None, between).repair(SOURCE, summary) for each in (exact, rounded))
+    assert len({record.summary for record in repaired}) == 1
