@@ -10,7 +10,7 @@ from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.workers import Worker
 from cpmi_fairseq.files.columns import FLAG_OF, Columns, either
 from cpmi_fairseq.files.documents import DocumentFile, open_documents
-from cpmi_fairseq.files.layouts import LAYOUTS, layout_of
+from cpmi_fairseq.files.layouts import LAYOUTS, WHOLE_FILE_LAYOUTS, layout_of
 
 _MOST_NAMED = 5
 
@@ -63,8 +63,8 @@ def open_input(args: argparse.Namespace, stdin_layout: str = "text") -> Iterator
     with open_documents(
         args.input, layout, chosen_columns(args), args.skip_unreadable
     ) as documents:
-        is_pdf = (documents.layout or layout_of(documents.path)) == "pdf"
-        if (documents.path.is_dir() or is_pdf) and Worker.from_environment().leads:
+        is_whole = (documents.layout or layout_of(documents.path)) in WHOLE_FILE_LAYOUTS
+        if (documents.path.is_dir() or is_whole) and Worker.from_environment().leads:
             _report_left_out(documents)
         yield documents
 

@@ -13,7 +13,7 @@ from typing import Any
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document, check_text
 from cpmi_fairseq.files.columns import Columns
-from cpmi_fairseq.files.folders import files_in, name_as_text
+from cpmi_fairseq.files.folders import files_in, layout_of_unknown_kind, name_as_text
 from cpmi_fairseq.files.layouts import (
     LAYOUT_OF_SUFFIX,
     TABLE_LAYOUTS,
@@ -70,7 +70,7 @@ class DocumentFile:
             return self._read_table(layout)
         if layout == "lines":
             return self._read_one_per_line()
-        text = clean_text(self._whole_files.text(self.path, self.name, layout), self.name)
+        text = clean_text(self._whole_files.read(self.path, self.name, layout).text, self.name)
         return iter([Document(name_as_text(Path(self.name).name), text)])
 
     def _read_folder(self) -> Iterator[Document]:
@@ -93,9 +93,9 @@ class DocumentFile:
         name = name_as_text(path.relative_to(self.path).as_posix())
         if self.layout is None:
             refuse_other_formats(path)
-        layout = self.layout or layout_of(path) or "text"
+        layout = self.layout or layout_of(path) or layout_of_unknown_kind(path)
         if layout in WHOLE_FILE_LAYOUTS:
-            yield Document(name, clean_text(self._whole_files.text(path, path, layout), path))
+            yield Document(name, clean_text(self._whole_files.read(path, path, layout).text, path))
         elif self.layout is None:
             raise CpmiError(
                 f"{path}: holds many documents, but a folder is one document a file "

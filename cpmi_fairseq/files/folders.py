@@ -1,9 +1,13 @@
 """Which files of a folder are documents."""
 
 import os
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
+
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.files.packed import open_bytes
 
 # What systems, editors and browsers leave beside documents.
 _LEFTOVERS = (
@@ -14,6 +18,20 @@ _LEFTOVERS = (
 _MEDIA = {
     *(".bmp", ".gif", ".heic", ".ico", ".jpeg", ".jpg", ".png", ".svg", ".tif", ".tiff", ".webp"),
     *(".avif", ".m4a", ".mov", ".mp3", ".mp4", ".wav", ".webm"),
+}
+_OPENING_BYTES = 8192
+# How files that are not plain text give themselves away in their opening.
+_NOT_PLAIN_TEXT = {
+    "a PDF or PostScript": rb"\A%(?:PDF-|!PS)",
+    "binary data or UTF-16": rb"[\x00-\x08\x0e-\x19]",
+    "RTF": rb"\A\{\\rtf",
+    "HTML or XML": rb"(?i)\A<(?:\?xml|!doctype|!--|html)|(?:</[a-z][\w:-]*>(?s:.*?)){3}",
+    "JSON": rb'\A(?:\[\s*)*\{\s*"|\A(?:\[\s*)+(?:"[^"\n]*"|-?[\d.]+)\s*,\s*["\d-]',
+    "LaTeX": rb"(?m)^\\(?:documentclass|begin\{|section\{)",
+    "subtitles": rb"\AWEBVTT|\A\[Script Info\]|\d\d[.,]\d{3} --> \d",
+    "a mail": rb"(?im)^(?:MIME-Version: 1|Content-Transfer-Encoding: )",
+    "a calendar or an address card": rb"\ABEGIN:V",
+    "encoded data": rb"(?:[A-Za-z0-9+/]{60}\r?\n?){4}|(?m:^[A-Za-z0-9+/]{60,}\r?\n){3}",
 }
 
 
@@ -26,6 +44,16 @@ def files_in(folder: Path, skipped: dict[Path, str]) -> Iterator[Path]:
             yield from files_in(path, skipped)
         else:
             yield path
+
+
+def layout_of_unknown_kind(path: Path) -> str:
+    """The layout `text`, for a file whose name tells nothing. It is refused if it is not that."""
+    with open_bytes(path, path) as file:
+        opening = file.read(_OPENING_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
+    for kind, sign in _NOT_PLAIN_TEXT.items():
+        if re.search(sign, opening):
+            raise CpmiError(f"{path}: is of no known kind, and holds {kind}, not plain text")
+    return "text"
 
 
 def name_as_text(name: str) -> str:

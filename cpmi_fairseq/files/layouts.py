@@ -5,7 +5,7 @@ from pathlib import PurePath
 from cpmi_fairseq.core.errors import CpmiError
 
 TABLE_LAYOUTS = ("jsonl", "json", "csv", "tsv", "unquoted-tsv", "xlsx", "parquet")
-WHOLE_FILE_LAYOUTS = ("text", "pdf", "docx", "html")
+WHOLE_FILE_LAYOUTS = ("text", "markdown", "pdf", "docx", "html", "vtt", "srt", "eml")
 LAYOUTS = (*TABLE_LAYOUTS, "lines", *WHOLE_FILE_LAYOUTS)
 
 LAYOUT_OF_SUFFIX = {
@@ -18,16 +18,21 @@ LAYOUT_OF_SUFFIX = {
     ".parquet": "parquet",
     ".source": "lines",
     ".txt": "text",
-    ".md": "text",
+    ".md": "markdown",
+    ".markdown": "markdown",
     ".pdf": "pdf",
     ".docx": "docx",
     ".html": "html",
     ".htm": "html",
     ".xhtml": "html",
+    ".vtt": "vtt",
+    ".srt": "srt",
+    ".eml": "eml",
 }
 _ADVICE_ON_SUFFIX = {
     **dict.fromkeys((".doc", ".odt", ".rtf", ".pages", ".epub"), "save it as .docx or .pdf"),
     **dict.fromkeys((".ppt", ".pptx", ".odp", ".mht", ".mhtml"), "save it as .pdf"),
+    **dict.fromkeys((".msg", ".mbox"), "save each message as .eml"),
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "save it as .xlsx or .csv"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz", ".zst"), "unpack it"),
 }

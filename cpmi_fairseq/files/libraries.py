@@ -1,8 +1,8 @@
-"""Calling the libraries that read PDF, Word, Excel, Parquet and HTML files."""
+"""Calling the libraries that read files, and reporting what they could not read."""
 
 import importlib
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -34,3 +34,10 @@ def reading_as(kind: str, name: object) -> Iterator[None]:
         raise
     except Exception as error:  # Zip, XML and each library's own errors share no base class.
         raise CpmiError(f"{name}: is damaged, or not {kind} ({first_line(error)})") from None
+
+
+def unread_warnings(counts: Mapping[str, int], name: object) -> tuple[str, ...]:
+    """A warning for each kind of content, named in the plural, of which some was not read."""
+    return tuple(
+        f"{name}: {kind} were not read ({count:,})" for kind, count in counts.items() if count > 0
+    )

@@ -1,98 +1,288 @@
-"""The text of a web page, without its menus and scripts. Nothing is fetched or run."""
+"""A web page as Markdown: what a browser shows of it. Nothing is fetched or run."""
 
 import re
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import Element
 
-from cpmi_fairseq.core.files import decode
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
-from cpmi_fairseq.files.libraries import reading_as
-from cpmi_fairseq.files.markup import parse_html, text_of
+from cpmi_fairseq.core.source_files import SourceFile
+from cpmi_fairseq.files.equations import mathml
+from cpmi_fairseq.files.grids import Cell, Grids
+from cpmi_fairseq.files.layouts import suffix_of
+from cpmi_fairseq.files.libraries import reading_as, unread_warnings
+from cpmi_fairseq.files.markdown_writer import Block, markdown_of, paragraphs
 from cpmi_fairseq.files.packed import read_bytes
+from cpmi_fairseq.files.page_furniture import furniture_of
+from cpmi_fairseq.files.page_styles import PageStyles, Style
+from cpmi_fairseq.files.page_tree import decode_page, parse_page, size_of
+from cpmi_fairseq.files.typography import (
+    EMPTY_BOX,
+    GAP,
+    TICKED_BOX,
+    lowered,
+    picture,
+    raised,
+    roman,
+    struck,
+)
 
 MAX_PAGE_BYTES = 32_000_000
 
-_CHARSET = re.compile(rb"<meta[^>]{1,200}charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
-_NEVER_TEXT = {
-    *("title", "script", "style", "noscript", "template", "svg", "canvas", "iframe"),
-    *("object", "audio", "video", "button", "select", "textarea", "dialog", "nav", "aside", "rt"),
-}
-_ROLES_AROUND_TEXT = {
-    *("navigation", "menu", "menubar", "search", "banner", "contentinfo", "complementary"),
-    *("dialog", "alertdialog", "toolbar"),
-}
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-# What the classes and ids of older pages call the parts that newer ones mark with tags.
-_NAMES_AROUND_TEXT = re.compile(
-    r"(?:(?:site|page|main|top|global)[-_]?)?"
-    r"(?:nav|navbar|navigation|menu|breadcrumbs?|sidebar|footer|masthead|cookies?|sr-only)"
-    r"(?:[-_](?:bar|banner|notice|consent|links))?",
-    re.IGNORECASE,
-)
+_SCRIPTS = {"sup": raised, "super": raised, "sub": lowered}
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_EMBEDDED = {"iframe", "frame", "object", "embed"}
+_WITHOUT_OWN_TEXT = {*_EMBEDDED, "br", "img", "input", "select", "math"}
+_BLOCK_DISPLAY = re.compile(r"block|flex|grid|list-item|flow-root|table(?!-cell)|-webkit-box")
+_EMPTY_ELEMENT = re.compile(r"<(?!br\b)(\w+)((?:\s[^<>]*)?)/>")
+_ADDED_TEXT = re.compile(r"counters?\(|attr\(|^[\"'][^\"'\\]*[^\W_]")
 
 
-def read_html(path: Path, name: object) -> str:
+def read_html(path: Path, name: object) -> SourceFile:
     raw = read_bytes(path, name, MAX_PAGE_BYTES)
     with reading_as("a web page", name):
-        declared = _CHARSET.search(raw[:4096])
-        charset = declared[1].decode().lower() if declared else "utf-8"
-        is_utf8 = charset == "utf-8" or raw.startswith(b"\xef\xbb\xbf")
-        # Browsers read Latin-1 as Windows' superset of it, and pages rely on that.
-        charset = "cp1252" if charset == "iso-8859-1" else charset
-        page = parse_html(decode(raw, name) if is_utf8 else raw.decode(charset), name)
-        # Far too much text is refused before the slower work of sorting it.
-        if (
-            _size(page) - sum(map(_size, page.iter("script", "style")))
-            > 2 * MAX_DOCUMENT_CHARACTERS
-        ):
-            raise too_long(name)
-        return text_of(_content_of(page))
+        markup = decode_page(raw, name)
+        if suffix_of(path) == ".xhtml":
+            # HTML would take <script/> for the start of a script that never ends.
+            markup = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", markup)
+        return read_markup(markup, name)
 
 
-def _content_of(page: Any) -> Any:
-    """The page's main part, with all that surrounds its text removed."""
-    for element in [each for each in page.iterdescendants() if _is_never_text(each)]:
-        element.drop_tree()
-    marked = (page.xpath("//main | //*[@role='main']"), page.xpath("//article"))
-    root = next((found[0] for found in marked if len(found) == 1 and _size(found[0])), page)
-    # An article beside far more text is a teaser or a comment.
-    if root.tag == "article" and 2 * _size(root) < _size(page) - _linked_size(page):
-        root = page
-    # A wrapper may have a class such as "sidebar", so much text overrules a name.
-    much = _size(root) / 3
-    for element in [each for each in root.iterdescendants() if _is_around_text(each, much)]:
-        element.drop_tree()
-    return root
+def read_markup(markup: str, name: object) -> SourceFile:
+    reader = _Reader(parse_page(markup, name), name)
+    text = markdown_of(reader.whole_page())
+    reader.unread["characters that are not valid in its charset"] = text.count("\ufffd")
+    warnings = unread_warnings(reader.unread, name)
+    if words := Cell(reader.left_out).text.split():
+        start = textwrap.shorten(" ".join(words[:20]), 60, placeholder="…")
+        warnings += (f"{name}: menus and the like were left out ({len(words):,} words: {start})",)
+    if reader.hidden_size > len(text):
+        warnings += (f"{name}: most of its text is hidden, and was not read",)
+    return SourceFile(text, is_markdown=True, warnings=warnings)
 
 
-def _is_never_text(element: Any) -> bool:
+@dataclass
+class _List:
+    number: int = 1
+    step: int = 1
+
+
+@dataclass(frozen=True)
+class _Context:
+    """What an element inherits from the elements around it."""
+
+    heading: int = 0
+    depth: int = 0
+    is_visible: bool = True
+    keeps_lines: bool = False
+    in_script: bool = False
+    in_boxes: bool = False
+    list_style: str = "disc"
+    items: _List = field(default_factory=_List)
+    rows: list[list[Cell]] | None = None
+
+
+class _Reader:
+    def __init__(self, root: Element, name: object) -> None:
+        self._styles, self._grids = PageStyles(root, name), Grids(name)
+        self._furniture = furniture_of(root)
+        # A reader opens these with a click, as with <details>.
+        openers = (each for each in root.iter() if "aria-expanded" in each.attrib)
+        self._panels = {
+            panel for each in openers for panel in each.get("aria-controls", "").split()
+        }
+        self._blocks: list[Block] = []
+        self._pieces: list[str] = []
+        self._label: str | None = None
+        self.left_out: list[Block] = []
+        self.hidden_size = 0
+        self.unread: Counter[str] = Counter()
+
+    def whole_page(self) -> list[Block]:
+        self._read(self._styles.root, _Context())
+        return self._blocks
+
+    def _read(self, node: Any, outer: _Context) -> None:
+        element, style = node.etree_element, self._styles.style_of(node)
+        if self._is_always_shown(element):
+            style |= {"display": "block", "visibility": "visible"}
+        if style.get("display") == "none":
+            self.unread["embedded pages and objects"] += "shadowrootmode" in element.attrib
+            self.hidden_size += 0 if element.tag in ("head", "style", "defs") else size_of(element)
+            return
+        if _ADDED_TEXT.search(style.get("content", "")):
+            self.unread["labels that its style sheet adds"] += 1
+        inner = _inherited(element, style, outer)
+        with self._opened(element, style, outer, inner):
+            if element.tag == "del" or "line-through" in style.get("text-decoration", ""):
+                self._pieces.append(struck("".join(element.itertext())))
+                return
+            if element.tag in _WITHOUT_OWN_TEXT:
+                self.unread["embedded pages and objects"] += element.tag in _EMBEDDED
+                self._pieces.append(_shown_for(element) if inner.is_visible else GAP)
+                return
+            self._write(element.text, inner)
+            for child in node.iter_children():
+                self._read(child, inner)
+                self._write(child.etree_element.tail, inner)
+
+    def _is_always_shown(self, element: Element) -> bool:
+        is_panel = element.get("id") in self._panels or element.get("role") == "tabpanel"
+        return is_panel or element.tag in ("html", "body")
+
+    def _write(self, text: str | None, context: _Context) -> None:
+        if text and context.is_visible:
+            self._pieces.append(text if context.keeps_lines else text.replace("\n", " "))
+        elif text:
+            self._pieces.append(GAP)
+            self.hidden_size += len(text.strip())
+
+    @contextmanager
+    def _opened(
+        self, element: Element, style: Style, outer: _Context, inner: _Context
+    ) -> Iterator[None]:
+        """Does what an element's start and its end do to the text that is read between them."""
+        is_block = outer.in_boxes or _BLOCK_DISPLAY.match(style.get("display", ""))
+        is_structure = (
+            element.tag in ("table", "tr", "td", "th", "li") or element in self._furniture
+        )
+        if script := _script_of(element, style):
+            start = len(self._pieces)
+            yield
+            self._pieces[start:] = [script("".join(self._pieces[start:]))]
+        elif outer.in_script or not (is_block or is_structure):
+            gap = GAP if is_block or _has_space_around(element, style) else ""
+            self._pieces.append(gap)
+            yield
+            self._pieces.append(gap)
+        else:
+            self._end_paragraph(outer)
+            start = len(self._blocks)
+            if element.tag == "li":
+                self._label = _next_label(element, inner)
+            elif element.tag == "tr" and outer.rows is not None:
+                outer.rows.append([])
+            yield
+            self._end_paragraph(inner)
+            self._close_block(element, start, outer, inner)
+
+    def _close_block(self, element: Element, start: int, outer: _Context, inner: _Context) -> None:
+        """Moves the blocks from `start` on to where they belong, if that is not the page."""
+        if element in self._furniture:
+            self.left_out += self._blocks[start:]
+            del self._blocks[start:]
+        if element.tag in ("td", "th") and outer.rows:
+            outer.rows[-1].append(_cell(element, self._blocks[start:]))
+            del self._blocks[start:]
+        elif element.tag == "table" and inner.rows:
+            self._blocks += self._grids.blocks(inner.rows, inner.depth)
+        elif element.tag == "li":
+            self._label = None
+
+    def _end_paragraph(self, context: _Context) -> None:
+        text, self._pieces = "".join(self._pieces), []
+        if found := paragraphs(text, context.heading, self._label, context.depth):
+            self._blocks += found
+            self._label = None
+
+
+def _inherited(element: Element, style: Style, outer: _Context) -> _Context:
+    changes: dict[str, Any] = {}
+    if element.tag in _HEADINGS:
+        changes["heading"] = _HEADINGS[element.tag]
+    elif element.tag == "li":
+        changes["depth"] = outer.depth + 1
+    elif element.tag in ("ol", "ul", "menu"):
+        step = -1 if "reversed" in element.attrib else 1
+        first = len(element.findall("li")) if step < 0 else 1
+        # Editors put an inner list beside the items, and not in one, so a list is a level too.
+        changes |= {
+            "items": _List(_integer(element, "start", first), step),
+            "depth": outer.depth + 1,
+        }
+    elif element.tag == "table":
+        changes["rows"] = None if element.get("role") in ("presentation", "none") else []
+    if _script_of(element, style):
+        changes["in_script"] = True
+    if "visibility" in style:
+        changes["is_visible"] = style["visibility"] not in ("hidden", "collapse")
+    if "white-space" in style:
+        changes["keeps_lines"] = style["white-space"].startswith(("pre", "break-spaces"))
+    if "list-style" in style:
+        changes["list_style"] = style["list-style"]
+    if (in_boxes := style.get("display") in ("flex", "grid")) != outer.in_boxes:
+        changes["in_boxes"] = in_boxes
+    return replace(outer, **changes) if changes else outer
+
+
+def _script_of(element: Element, style: Style) -> Callable[[str], str] | None:
+    is_inline = not _BLOCK_DISPLAY.match(style.get("display", ""))
+    position = style.get("vertical-align", "") if is_inline else ""
+    return _SCRIPTS.get(element.tag) or _SCRIPTS.get(position)
+
+
+def _next_label(item: Element, context: _Context) -> str:
+    number = _integer(item, "value", context.items.number)
+    context.items.number = number + context.items.step
+    style = context.list_style
+    if re.search("disc|circle|square|none|url|[\"']", style):
+        return ""
+    label = roman(number) if "roman" in style else str(number)
+    if number > 0 and ("alpha" in style or "latin" in style):
+        label = ""
+        while number:
+            number, letter = divmod(number - 1, 26)
+            label = chr(ord("a") + letter) + label
+    return f"{label.upper() if 'upper' in style else label}."
+
+
+def _cell(element: Element, blocks: list[Block]) -> Cell:
+    columns = min(max(1, _integer(element, "colspan", 1)), 1000)
+    # A row span of 0 reaches to the table's end.
+    rows = max(0, _integer(element, "rowspan", 1)) or 65_534
+    return Cell(blocks, columns, rows, element.tag == "th")
+
+
+def _has_space_around(element: Element, style: Style) -> bool:
+    """Whether an inline element stands apart. A single letter is an initial in its word."""
+    if len(element.text or "") == 1 and (element.text or "").isalpha() and not len(element):
+        return False
+    spaces = (value for name, value in style.items() if name.startswith(("margin", "padding")))
     return (
-        element.tag in _NEVER_TEXT
-        or element.get("role") in _ROLES_AROUND_TEXT
-        or element.get("hidden") not in (None, "until-found")
-        or element.get("aria-hidden") == "true"
-        or bool(_HIDING_STYLE.search(element.get("style", "")))
+        style.get("display", "").startswith(("inline-", "table-cell"))
+        or style.get("float", "none") != "none"
+        or any(re.search(r"(?<![-\d.])[0.]*[1-9]", value) for value in spaces)
     )
 
 
-def _is_around_text(element: Any, much_text: float) -> bool:
-    names = f"{element.get('class', '')} {element.get('id', '')}".split()
-    if element.tag == "footer" or any(map(_NAMES_AROUND_TEXT.fullmatch, names)):
-        return element.tag == "footer" or _size(element) - _linked_size(element) < much_text
-    if element.tag == "header":
-        return not element.xpath("ancestor::article | ancestor::main | ancestor::section | .//h1")
-    is_menu_like = element.tag in ("ul", "ol", "div", "p", "td")
-    return is_menu_like and len(element.findall(".//a[@href]")) > 1 and _has_only_links(element)
+def _shown_for(element: Element) -> str:
+    """What a browser shows for an element whose text, if it has any, is not shown as it is."""
+    kind = element.get("type", "").lower() if element.tag == "input" else element.tag
+    match kind:
+        case "br":
+            return "\n"
+        case "img" | "image":
+            return picture(element.get("alt", "")) or GAP
+        case "math":
+            return mathml(element)
+        case "checkbox" | "radio":
+            return f"{GAP}{TICKED_BOX if 'checked' in element.attrib else EMPTY_BOX} "
+        case "select":
+            options = list(element.iter("option"))
+            chosen = [each for each in options if "selected" in each.attrib]
+            shown = chosen if chosen or "multiple" in element.attrib else options[:1]
+            return (
+                GAP + ", ".join(" ".join("".join(each.itertext()).split()) for each in shown) + GAP
+            )
+        case "hidden" | "password" | "range" | "color":
+            return ""
+    return GAP + element.get("value", "") + GAP
 
 
-def _has_only_links(element: Any) -> bool:
-    between = element.xpath(".//text()[not(ancestor::a[@href])]")
-    return not any(character.isalnum() for text in between for character in text)
-
-
-def _size(element: Any) -> int:
-    return sum(map(len, element.text_content().split()))
-
-
-def _linked_size(element: Any) -> int:
-    return sum(map(_size, element.iterfind(".//a[@href]")))
+def _integer(element: Element, attribute: str, default: int) -> int:
+    found = re.match(r"\s*([-+]?[0-9]{1,9})", element.get(attribute, ""))
+    return int(found[1]) if found else default

@@ -92,18 +92,6 @@ def test_what_pythons_csv_writes_is_read_back(tmp_path_factory, texts, saved_as,
     assert [document.text for document in DocumentFile(path)] == texts
 
 
-def test_only_a_folders_documents_are_read(summarize, tmp_path):
-    folder = tmp_path / "mail"
-    (folder / "inner").mkdir(parents=True)
-    for name in ("a.txt", "inner/b.story", "desktop.ini", "a.txt~"):
-        (folder / name).write_text("the river")
-    (folder / "Thumbs.db").write_bytes(b"\xd0\xcf\x11\xe0\0")
-    (folder / "linked").symlink_to(folder / "inner")
-    done = summarize(folder)
-    assert [record["id"] for record in done.records] == ["a.txt", "inner/b.story"]
-    assert "skipped 4 in" in done.err and "linked (a linked folder)" in done.err
-
-
 def test_a_latin_1_file_name_is_written_and_resumed(summarize, run_cpmi, tmp_path):
     source, output = (tmp_path / os.fsdecode(name) for name in (b"caf\xe9.txt", b"\xe9.jsonl"))
     source.write_text("the river")

@@ -4,6 +4,8 @@ import pytest
 
 from cpmi_fairseq.files.columns import Columns
 from cpmi_fairseq.files.documents import DocumentFile
+from cpmi_fairseq.files.layouts import layout_of
+from cpmi_fairseq.files.whole_files import WholeFiles
 
 
 @pytest.fixture(scope="session")
@@ -23,3 +25,16 @@ def read(tmp_path):
         return list(DocumentFile(path, columns=Columns(**columns)))
 
     return documents
+
+
+@pytest.fixture
+def read_whole(tmp_path):
+    """The SourceFile of a file that is one document, which is written first if it is given."""
+
+    def source_file(path, content=None):
+        path = tmp_path / path
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return WholeFiles().read(path, path.name, layout_of(path))
+
+    return source_file

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Remakes the samples that LibreOffice writes, from report.html and tickets.csv.
+# Remakes the samples that LibreOffice writes, from report.html, lease.fodt and tickets.csv.
 set -euo pipefail
 cd "$(dirname "$0")"
 scratch=$(mktemp -d)
@@ -7,6 +7,7 @@ trap 'rm -r "$scratch"' EXIT
 office() { soffice --headless "-env:UserInstallation=file://$scratch/profile" "$@"; }
 
 office --infilter='HTML (StarWriter)' --convert-to 'docx:MS Word 2007 XML' report.html
+office --convert-to 'docx:MS Word 2007 XML' lease.fodt
 office --convert-to pdf report.docx
 office --infilter=CSV:44,34,76 --convert-to xlsx tickets.csv
 echo Secret >"$scratch/locked.txt"
