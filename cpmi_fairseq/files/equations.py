@@ -5,6 +5,7 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from cpmi_fairseq.files.typography import GAP, lowered, raised
+from cpmi_fairseq.files.word_package import is_on
 
 _ONE_TERM = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]|\([^()]*\)")
 _INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")
@@ -24,6 +25,8 @@ def word_equation(element: Element) -> str:
         case "t":
             return element.text or ""
         case "del" | "moveFrom":
+            return ""
+        case "r" if any(is_on(element.find(f"rPr/{each}")) for each in ("vanish", "strike")):
             return ""
         case "f" if setting("type", "") == "noBar":
             return f"{part('num')}; {part('den')}"

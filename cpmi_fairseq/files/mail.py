@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import quopri
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +25,9 @@ _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 def read_mail(path: Path, name: object) -> SourceFile:
     raw = read_bytes(path, name, MAX_MAIL_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
     with reading_as("a mail", name):
-        message = email.message_from_bytes(raw, policy=email.policy.default)
+        message = email.message_from_bytes(
+            b"\n".join(raw.splitlines()), policy=email.policy.default
+        )
         heading = "\n".join(f"{each}: {message[each]}" for each in _HEADERS if message[each])
         if not heading:
             raise CpmiError(f"{name}: is not a mail, since it has no sender, date or subject")
@@ -64,9 +67,7 @@ def _name_of(part: Any) -> str:
 
 def _body(part: Any, name: object) -> SourceFile:
     charset = part.get_content_charset()
-    text = decode_page(
-        part.get_payload(decode=True), name, charset and f"text/html; charset={charset}"
-    )
+    text = decode_page(_content(part), name, charset and f"text/html; charset={charset}")
     if part.get_content_subtype() == "html":
         return read_markup(text, name)
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -76,6 +77,14 @@ def _body(part: Any, name: object) -> SourceFile:
         text = re.sub(r"(?<!^--) \n(?=.)(?:>+ ?)?", between, text, flags=re.MULTILINE)
     unread = Counter({"characters that are not valid in its charset": text.count("\ufffd")})
     return SourceFile(text.strip(), warnings=unread_warnings(unread, name))
+
+
+def _content(part: Any) -> bytes:
+    if str(part["Content-Transfer-Encoding"]).strip().lower() != "quoted-printable":
+        return bytes(part.get_payload(decode=True))
+    # A server may pad the ends of lines with spaces, which Python's decoder trips over.
+    del part["Content-Transfer-Encoding"]
+    return quopri.decodestring(re.sub(rb"=[ \t]+\n", b"=\n", part.get_payload(decode=True)))
 
 
 def _as_markdown(file: SourceFile) -> SourceFile:

@@ -9,7 +9,7 @@ from cpmi_fairseq.files.libraries import library
 
 Style = dict[str, str]
 
-# A browser's own rules, and then classes whose rules are in files that a saved page lacks.
+# A browser's own rules, and then well-known classes whose rules a saved page may lack.
 _BROWSER_RULES = """
     head, title, script, style, noscript, template, noembed, noframes, datalist, rt, rp, audio,
     video, canvas, defs, desc, metadata, symbol, dialog:not([open]),
@@ -24,6 +24,7 @@ _BROWSER_RULES = """
     ul, menu { list-style: disc }
     ol { list-style: decimal }
     .sr-only, .visually-hidden, .screen-reader-text, .katex-html { display: none }
+    .sdfootnotesym, .sdendnotesym, .MsoFootnoteReference { vertical-align: super }
 """
 _LIST_TYPES = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman"}
 _PROPERTY = re.compile(

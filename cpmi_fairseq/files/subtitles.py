@@ -16,10 +16,12 @@ from cpmi_fairseq.files.packed import read_bytes
 MAX_SUBTITLE_BYTES = 32_000_000
 
 _TIMING = re.compile(r"^[\d:.,; \t]+-{1,2}>", re.MULTILINE)
-_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?[ \t]([^<>]*)>")
+_CUE_TEXT = re.compile(r"-->.*((?:\n.+)*)")
+_SPACES_BEFORE_A_CUE = re.compile(r"\n[ \t]+(?=\n(?:.*\n)?[\d:., ]+-->)")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _WORD_TIME = re.compile(r"<\d[\d:.]+>")
 _MARKUP = re.compile(
-    r"<rt>[^<]*|</?(?:[vcibus]|lang|ruby|rt|font)(?:[. ][^<>]*)?>|<\d[\d:.]+>|\{\\[^{}]*\}",
+    r"<rt>[^<]*|</?(?:[vcibus]|lang|ruby|rt|font)(?:[.\s][^<>]*)?>|<\d[\d:.]+>|\{\\[^{}]*\}",
     re.IGNORECASE,
 )
 # A dash or >> marks a change of speaker, and up to four words before a colon may name one.
@@ -29,9 +31,11 @@ _OPENING = re.compile(r"(>>+ ?|[-–](?! ?\d) ?)?(?:([^\s:.,!?][^\s:!?]*(?: [^\s
 def read_subtitles(path: Path, name: object, layout: str) -> SourceFile:
     text = decode(read_bytes(path, name, MAX_SUBTITLE_BYTES), name)
     text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    text = _SPACES_BEFORE_A_CUE.sub("\n", text)
     timings = len(_TIMING.findall(text))
-    # Far too many cues are refused before the slower parsing.
-    if timings > MAX_DOCUMENT_CHARACTERS // 5:
+    # Far too much is refused before the slower parsing. Captions may show a line three times.
+    size = len(_MARKUP.sub("", "".join(_CUE_TEXT.findall(text))))
+    if timings > MAX_DOCUMENT_CHARACTERS // 5 or size > 4 * MAX_DOCUMENT_CHARACTERS:
         raise too_long(name)
     with reading_as("a file of subtitles", name):
         if layout == "vtt":
@@ -54,7 +58,7 @@ def _spoken_lines(cues: Iterable[str]) -> Iterator[tuple[str, str]]:
         for voice, speech in zip(parts[::2], parts[1::2], strict=True):
             for line in _MARKUP.sub("", speech).split("\n"):
                 if words := html.unescape(line).split():
-                    yield html.unescape(voice).strip(), " ".join(words)
+                    yield " ".join(html.unescape(voice).split()), " ".join(words)
 
 
 def _turns(lines: Iterable[tuple[str, str]]) -> Iterator[str]:

@@ -59,7 +59,8 @@ def read_markup(markup: str, name: object) -> SourceFile:
     warnings = unread_warnings(reader.unread, name)
     if words := Cell(reader.left_out).text.split():
         start = textwrap.shorten(" ".join(words[:20]), 60, placeholder="…")
-        warnings += (f"{name}: menus and the like were left out ({len(words):,} words: {start})",)
+        size = "1 word" if len(words) == 1 else f"{len(words):,} words"
+        warnings += (f"{name}: menus and the like were left out ({size}: {start})",)
     if reader.hidden_size > len(text):
         warnings += (f"{name}: most of its text is hidden, and was not read",)
     return SourceFile(text, is_markdown=True, warnings=warnings)
@@ -80,7 +81,7 @@ class _Context:
     is_visible: bool = True
     keeps_lines: bool = False
     in_script: bool = False
-    in_boxes: bool = False
+    boxes: str = ""  # The display of the parent, if it makes a box of each child.
     list_style: str = "disc"
     items: _List = field(default_factory=_List)
     rows: list[list[Cell]] | None = None
@@ -146,7 +147,7 @@ class _Reader:
         self, element: Element, style: Style, outer: _Context, inner: _Context
     ) -> Iterator[None]:
         """Does what an element's start and its end do to the text that is read between them."""
-        is_block = outer.in_boxes or _BLOCK_DISPLAY.match(style.get("display", ""))
+        is_block = outer.boxes in ("flex", "grid") or _BLOCK_DISPLAY.match(style.get("display", ""))
         is_structure = (
             element.tag in ("table", "tr", "td", "th", "li") or element in self._furniture
         )
@@ -155,7 +156,7 @@ class _Reader:
             yield
             self._pieces[start:] = [script("".join(self._pieces[start:]))]
         elif outer.in_script or not (is_block or is_structure):
-            gap = GAP if is_block or _has_space_around(element, style) else ""
+            gap = GAP if is_block or outer.boxes or _has_space_around(element, style) else ""
             self._pieces.append(gap)
             yield
             self._pieces.append(gap)
@@ -214,8 +215,9 @@ def _inherited(element: Element, style: Style, outer: _Context) -> _Context:
         changes["keeps_lines"] = style["white-space"].startswith(("pre", "break-spaces"))
     if "list-style" in style:
         changes["list_style"] = style["list-style"]
-    if (in_boxes := style.get("display") in ("flex", "grid")) != outer.in_boxes:
-        changes["in_boxes"] = in_boxes
+    display = style.get("display", "")
+    if (boxes := display if display.endswith(("flex", "grid")) else "") != outer.boxes:
+        changes["boxes"] = boxes
     return replace(outer, **changes) if changes else outer
 
 

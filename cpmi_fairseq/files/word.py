@@ -131,7 +131,7 @@ class _Reader:
                 # A paragraph whose end was deleted runs on into the next.
                 if _has(each, "pPr/rPr/del", "pPr/rPr/moveFrom"):
                     continue
-                blocks += self._paragraph(each, line)
+                blocks += self._paragraph(each, line, parent.tag == "tc")
             elif each.tag == "tbl":
                 blocks += [*paragraphs(line.text), *line.boxes, *self._table(each)]
             else:
@@ -140,7 +140,7 @@ class _Reader:
             line = _Line()
         return [*blocks, *paragraphs(line.text), *line.boxes]
 
-    def _paragraph(self, paragraph: Element, line: _Line) -> list[Block]:
+    def _paragraph(self, paragraph: Element, line: _Line, in_cell: bool) -> list[Block]:
         style = value(paragraph.find("pPr/pStyle"))
         text = _PAGE_NUMBER.sub("", line.text) if self._in_margin else line.text
         ending = self._package.properties("rPr", style, paragraph.find("pPr/rPr"))
@@ -148,6 +148,8 @@ class _Reader:
             return line.boxes
         properties = self._package.properties("pPr", style, paragraph.find("pPr"))
         label, depth = self.numbering.next_label(properties, style)
+        if in_cell and label and not text:  # A column that numbers the rows.
+            return [*paragraphs(label), *line.boxes]
         outline = value(properties.get("outlineLvl"))
         heading = (int(outline) + 1) % 10 if outline else self._package.heading_level(style)
         return [*paragraphs(text, heading, label, depth), *line.boxes]
@@ -295,7 +297,7 @@ def _continues(cell: Element, merge: str) -> bool:
 def _script_of(look: Properties, text: str) -> _Script:
     if script := {"superscript": raised, "subscript": lowered}.get(value(look.get("vertAlign"))):
         return script
-    # Converters nudge whole lines up or down, so only a short text that is well off the line counts.
+    # Converters nudge whole lines up or down, so only a short text well off the line counts.
     position = value(look.get("position"))
     if position.lstrip("-").isdecimal() and abs(int(position)) >= 4 and len(text) <= 4:
         return raised if int(position) > 0 else lowered

@@ -13,6 +13,7 @@ CASES = {
         "3</span>.<sup>[4]</sup><aside role=doc-footnote id=n><sup>2</sup> In March.</aside>",
         "It housed 48² for $750³.[4]\n\n² In March.",
     ),
+    "a note as LibreOffice saves it": ("<p><a class=sdfootnotesym>1</a>500 came.", "¹500 came."),
     "struck text": (
         "<p>It <s>may not</s> may sublet for <del>1</del><ins>2</ins>00<strike>0</strike>"
         '<span style="text-decoration: red line-through">9</span>.',
@@ -32,8 +33,8 @@ CASES = {
     ),
     "boxes side by side": (
         '<p style="display: flex"><span>12</span><span>34</span></p><button>5</button><button>6'
-        "</button>",
-        "12\n\n34\n\n5 6",
+        "</button> <b style='display: inline-flex'><i>7</i><i>8</i></b>",
+        "12\n\n34\n\n5 6 7 8",
     ),
     "a page behind a dialog": (
         f'<div aria-hidden="true"><p>{STORY}</div><dialog open>Closed today.</dialog>'
@@ -95,7 +96,8 @@ CASES = {
         f"# Bridge\n\n{STORY}\n\nRain\n\na\n\nb",
     ),
     "tags that are not closed in order": (
-        "<p>It is <s>not <b>at all</s> open</b>.</p><table>Fares<tr><td>a<td>b<tr><td>1<td>2</table>"
+        "<p>It is <s>not <b>at all</s> open</b>.</p>"
+        "<table>Fares<tr><td>a<td>b<tr><td>1<td>2</table>"
         "</body></html><p>Ends.",
         "It is open.\n\nFares\n\n| a | b |\n| --- | --- |\n| 1 | 2 |\n\nEnds.",
     ),
@@ -112,11 +114,13 @@ CASES = {
     ),
     "struck text between numbers": (
         "<style>del {text-decoration: none}</style>5<del> or 6 </del>7<div style="
-        '"text-decoration: line-through">8</div>9<ol><li style="text-decoration: line-through">a<li>b',
+        '"text-decoration: line-through">8</div>9'
+        '<ol><li style="text-decoration: line-through">a<li>b',
         "5 7\n\n9\n\n2. b",
     ),
     "rules for wide screens": (
-        "<style>.a {display: none} @media (min-width: 40em) {.a {display: block} .b {display: none}}"
+        "<style>.a {display: none} @media (min-width: 40em) {.a {display: block}"
+        ".b {display: none}}"
         ".c {margin-right: .5em}</style><p class=a>Wide<p class=b><span class=c>1</span>2",
         "Wide\n\n1 2",
     ),

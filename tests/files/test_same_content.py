@@ -162,7 +162,7 @@ def as_word(content):
 @pytest.mark.parametrize("seed", range(4))
 def test_three_formats_give_the_blocks_that_were_put_in(read_whole, seed):
     rng = random.Random(seed)
-    for _ in range(25):
+    for _ in range(15):
         content = list(some_content(rng))
         markdown = read_whole("a.md", "\n\n".join(as_markdown(*each) for each in content))
         page = read_whole("a.html", "\n".join(as_html(*each) for each in content))

@@ -95,6 +95,17 @@ def test_the_html_body_is_read_and_attachments_are_named(read_whole):
     assert file.warnings == ("a.eml: its attachments were not read (terms.txt, message/rfc822)",)
 
 
+@pytest.mark.parametrize("line_end", ["\r", "\r\n", "  \n"])
+def test_soft_breaks_with_any_line_end(read_whole, line_end):
+    content = f"Subject: A\nContent-Transfer-Encoding: quoted-printable\n\n=C2=A312={line_end}00 é"
+    assert read_whole("a.eml", content).text == "Subject: A\n\n£1200 é"
+
+
+def test_stray_spaces_in_subtitles(read_whole):
+    content = vtt("<v\xa0Ana\xa0Ruiz>One.", "<v Ana Ruiz>Two.").replace("\n\n", "\n \n")
+    assert read_whole("a.vtt", content).text == "Ana Ruiz: One. Two."
+
+
 def test_flowed_lines_are_joined(read_whole):
     content = "Subject: A\nContent-Type: text/plain; format=flowed\n\nIt \ncosts £5.\n> Is \n> it?"
     assert read_whole("a.eml", content).text == "Subject: A\n\nIt costs £5.\n> Is it?"

@@ -48,7 +48,7 @@ def test_the_words_are_those_that_chromium_shows(read_whole, browser):
         ),
         (
             "<form><table><tr><td class=menu><a href=a>Home</a><td>{}</table></form>",
-            "1 words: Home",
+            "1 word: Home",
         ),
     ],
 )

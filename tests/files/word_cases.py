@@ -202,7 +202,8 @@ CASES = {
                 " No, in ",
                 field(
                     "FORMDROPDOWN",
-                    data='<w:ddList><w:result w:val="1"/><w:listEntry w:val="May"/><w:listEntry w:val="June"/></w:ddList>',
+                    data='<w:ddList><w:result w:val="1"/><w:listEntry w:val="May"/>'
+                    '<w:listEntry w:val="June"/></w:ddList>',
                 ),
             )
         ),
@@ -279,6 +280,12 @@ CASES = {
             )
         ),
         "| Item | Income | Spending |\n| --- | --- | --- |\n| Hall | | 450 |\n| | | 9 |",
+    ),
+    "a column that numbers its rows": (
+        docx(
+            table(row("No.", "Task"), row(item(""), "Dig"), row(item(""), "Sow")), numbering=LEGAL
+        ),
+        "| No. | Task |\n| --- | --- |\n| 1. | Dig |\n| 2. | Sow |",
     ),
     "merged cells": (
         docx(

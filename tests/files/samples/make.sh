@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Remakes the samples that LibreOffice writes, from report.html, lease.fodt and tickets.csv.
+# It needs Writer, Calc and Math.
 set -euo pipefail
 cd "$(dirname "$0")"
 scratch=$(mktemp -d)
