@@ -1,7 +1,6 @@
 """Plots of entropy by hallucination label, one row for each summarizer."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cpmi_fairseq.analysis.labelled_tokens import LabelledTokens
 from cpmi_fairseq.analysis.token_tables import cpmi_runs, mean_and_error
-from cpmi_fairseq.core.files import staged
+from cpmi_fairseq.files.outputs import OutputFile
 
 _COLOURS = {"Non-hallucinated": "#0072b2", "Initial": "#d55e00", "Subsequent": "#009e73"}
 _BINS = 20
@@ -27,9 +26,9 @@ def entropy_figure(models: Sequence[LabelledTokens]) -> Figure:
     return figure
 
 
-def write_entropy_plots(models: Sequence[LabelledTokens], path: Path) -> None:
-    with staged(path) as scratch:
-        entropy_figure(models).savefig(scratch, format=path.suffix[1:].lower(), dpi=120)
+def write_entropy_plots(models: Sequence[LabelledTokens], output: OutputFile) -> None:
+    with output.replacing() as scratch:
+        entropy_figure(models).savefig(scratch, format=output.path.suffix[1:].lower(), dpi=120)
 
 
 def _by_label(tokens: LabelledTokens) -> dict[str, np.ndarray]:

@@ -15,7 +15,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cpmi_fairseq.cli.messages import tell
+from cpmi_fairseq.cli.messages import STANDARD_OUTPUT, tell
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.version import VERSION
 
@@ -61,6 +61,11 @@ def _fail(message: str) -> int:
     return BAD_INPUT
 
 
+def _drop_unwritten_output() -> None:
+    """Otherwise Python reports the closed pipe or the full disk again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _collect_garbage_seldom() -> None:
     """Importing torch makes a million objects, and scanning them takes a second in all."""
     gc.set_threshold(200_000)
@@ -79,10 +84,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except CpmiError as error:
         return _fail(str(error))
     except BrokenPipeError:
-        # Otherwise Python reports the closed pipe again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         return BROKEN_PIPE
     except OSError as error:
+        if error.filename == STANDARD_OUTPUT:
+            _drop_unwritten_output()
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -90,7 +90,7 @@ class _Detect(Job[detection.Detection]):
             self._risks[index] = record.risk or 0.0
 
     def accuracy(self) -> Iterator[str]:
-        if self._labels:
+        if self._labels and self._labels.keys() == self._risks.keys():
             risks = [self._risks[index] for index in self._labels]
             yield from accuracy_report(risks, [*self._labels.values()], self._detector.threshold)
 

@@ -1,7 +1,6 @@
 """`cpmi evaluate`: a table of metrics for one or more result files."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,6 @@ from cpmi_fairseq.analysis.systems import (
     read_systems,
     require_one_each,
 )
-from cpmi_fairseq.analysis.table import STYLES
 from cpmi_fairseq.cli.input_options import add_input_options, columns_of_results, open_input
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.metric_options import (
@@ -25,14 +23,11 @@ from cpmi_fairseq.cli.metric_options import (
     metric_cache,
     metric_options,
 )
-from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.files import write_text
+from cpmi_fairseq.cli.table_output import TableOutput, add_table_output
 from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.files.documents import DocumentFile, open_documents
 from cpmi_fairseq.metrics.registry import METRICS
 from cpmi_fairseq.metrics.statistics import DEFAULT_RESAMPLES, DEFAULT_SEED
-
-_STYLE_OF_SUFFIX = {".json": "json", ".tex": "latex"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,8 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="references, one a line, in input order; repeat it for several a document",
     )
     add("--limit", type=at_least(1), metavar="N", help="use only the first N documents")
-    add("--format", choices=STYLES, help="default: json or latex for -o *.json or *.tex, else text")
-    add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
+    add_table_output(parser)
     add("--resamples", type=at_least(1), default=DEFAULT_RESAMPLES, help="default: %(default)s")
     add("--seed", type=at_least(0), default=DEFAULT_SEED, help="default: %(default)s")
     add("--precision", choices=PRECISIONS, default="fp32", help="of the judge and the detector")
@@ -65,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    _check_output(args)
+    output = TableOutput(args, "evaluate")
     systems = _read(args)
     for warning in warnings(systems):
         tell(f"warning: {warning}")
@@ -77,19 +71,7 @@ def run(args: argparse.Namespace) -> None:
         resamples=args.resamples,
         seed=args.seed,
     )
-    if args.output:
-        style = args.format or _STYLE_OF_SUFFIX.get(args.output.suffix.lower(), "text")
-        write_text(args.output, render_evaluation(evaluation, style))
-    else:
-        sys.stdout.write(render_evaluation(evaluation, args.format or "text"))
-
-
-def _check_output(args: argparse.Namespace) -> None:
-    inputs = [Path(path) for path in (*args.files, args.input, *args.references) if path]
-    if args.output and args.output.resolve() in [path.resolve() for path in inputs]:
-        raise CpmiError(f"{args.output}: is an input; write the table to another file")
-    if args.output and args.output.is_dir():
-        raise CpmiError(f"{args.output}: is a folder; name a file for the table")
+    output.write(render_evaluation(evaluation, output.style))
 
 
 def _read(args: argparse.Namespace) -> list[System]:

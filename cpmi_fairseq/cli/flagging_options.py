@@ -37,18 +37,6 @@ def add_flagging_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
 
 
-def check_output(output: Path | None, args: argparse.Namespace, *others: Path) -> None:
-    """Called first, so that no detector time is spent on a result that cannot be written."""
-    if output is None:
-        return
-    inputs = [Path(path) for path in (*args.files, *args.detections, args.input, *others) if path]
-    if output.resolve() in [path.resolve() for path in inputs]:
-        raise CpmiError(f"{output}: this command already uses that file; write to another")
-    if output.is_dir():
-        raise CpmiError(f"{output}: is a folder; name a file")
-    output.parent.mkdir(parents=True, exist_ok=True)
-
-
 def attach_input(systems: Iterable[System], args: argparse.Namespace) -> None:
     if args.input is None:
         return

@@ -17,6 +17,8 @@ class Job(ABC, Generic[R]):
     kind: RecordKind[R]
     # The whole input, which the runner sets before it calls `load`.
     documents: DocumentFile
+    # The first record that an earlier run left in the journal; also set before `load`.
+    first_stored: R | None = None
     needs_summary = False
     # What the closing line calls the things that were done.
     unit = "documents"
@@ -25,7 +27,7 @@ class Job(ABC, Generic[R]):
         self.args = args
 
     def default_format(self) -> str:
-        """The format where neither --format nor a .csv name sets it: "jsonl" or "text"."""
+        """The format where neither --format nor the output's name sets it: "jsonl" or "text"."""
         return "jsonl"
 
     @abstractmethod
@@ -41,7 +43,10 @@ class Job(ABC, Generic[R]):
         """What a record adds to the run's tally, which counts "documents" by itself."""
 
     def keep(self, index: int, record: R) -> None:
-        """Called with each record of the finished output, an earlier run's included."""
+        """Called with each record of the output, an earlier run's included.
+
+        A text or CSV file that an earlier run finished has no records left to call it with.
+        """
 
     @abstractmethod
     def remarks(self, tally: Counter[str], seconds: float) -> list[str]:

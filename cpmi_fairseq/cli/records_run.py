@@ -60,7 +60,7 @@ class RecordsRun(Job[Record]):
     def __init__(
         self, args: argparse.Namespace, scoring: bool, as_text: Callable[[Record], str] | None
     ) -> None:
-        """`as_text` renders a record as text, and makes text the default format."""
+        """`as_text` renders a record as text."""
         super().__init__(args)
         self.needs_summary, self._as_text = scoring, as_text
 
@@ -78,7 +78,7 @@ class RecordsRun(Job[Record]):
         return tally
 
     def default_format(self) -> str:
-        return "text" if self._as_text else "jsonl"
+        return "jsonl" if self.args.output or self.needs_summary else "text"
 
     def load(self) -> dict[str, Any]:
         self.summarizer = load_summarizer(self.args)

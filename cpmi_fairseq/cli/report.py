@@ -8,16 +8,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cpmi_fairseq.analysis.labelled_tokens import ScoredModel, label_tokens, read_models
-from cpmi_fairseq.analysis.table import STYLES, Table
+from cpmi_fairseq.analysis.table import Table
 from cpmi_fairseq.analysis.token_tables import token_tables
-from cpmi_fairseq.cli.flagging_options import (
-    add_flagging_options,
-    attach_input,
-    check_output,
-    find_detections,
-)
+from cpmi_fairseq.cli.flagging_options import add_flagging_options, attach_input, find_detections
+from cpmi_fairseq.cli.table_output import TableOutput, add_table_output
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.formats import Format
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.corpus.labels import (
@@ -27,10 +22,10 @@ from cpmi_fairseq.corpus.labels import (
     token_labels,
 )
 from cpmi_fairseq.corpus.traces import text_tokens
+from cpmi_fairseq.files.outputs import claim
 
 REPORT_FORMAT = Format("cpmi-report", 1)
 
-_STYLE_OF_SUFFIX = {".json": "json", ".tex": "latex"}
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
@@ -46,8 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--labels", type=Path, metavar="FILE", help="a span file (.csv) or word labels (.jsonl)")
     add("--system", default=REFERENCE_SYSTEM, help="whose labels to take (default: %(default)s)")
-    add("--format", choices=STYLES, help="default: json or latex for -o *.json or *.tex, else text")
-    add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
+    add_table_output(parser)
     add("--plot", type=Path, metavar="FILE", help="plots of entropy by label: .png, .svg or .pdf")
     add_flagging_options(parser)
 
@@ -55,8 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.plot and args.plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise CpmiError(f"{args.plot}: a plot's name must end in {', '.join(_PLOT_SUFFIXES)}")
-    check_output(args.output, args, args.labels)
-    check_output(args.plot, args, args.labels, args.output)
+    output = TableOutput(args, "report")
+    plot = claim(args.plot, "report") if args.plot else None
     models = read_models(args.files)
     attach_input([run for model in models for run in model.runs], args)
     texts, notes = _find_labels(models, args)
@@ -64,15 +58,11 @@ def run(args: argparse.Namespace) -> None:
     tables = token_tables(labelled, notes)
     if 2 not in tables:
         print("cpmi: leaving out Tables 2 and 3: no file was scored with CPMI", file=sys.stderr)
-    if args.output:
-        style = args.format or _STYLE_OF_SUFFIX.get(args.output.suffix.lower(), "text")
-        write_text(args.output, _render(tables, style))
-    else:
-        sys.stdout.write(_render(tables, args.format or "text"))
-    if args.plot:
+    output.write(_render(tables, output.style))
+    if plot:
         from cpmi_fairseq.analysis.entropy_plots import write_entropy_plots
 
-        write_entropy_plots(labelled, args.plot)
+        write_entropy_plots(labelled, plot)
 
 
 def _find_labels(

@@ -1,6 +1,7 @@
 """Running a job over an input: in order, with progress, resumable, in one process or several."""
 
 import argparse
+import itertools
 import sys
 import time
 from collections import Counter, deque
@@ -13,12 +14,13 @@ from tqdm import tqdm
 
 from cpmi_fairseq.cli.input_options import add_input_options, open_input
 from cpmi_fairseq.cli.job import Job
-from cpmi_fairseq.cli.job_output import FORMATS, JobOutput
+from cpmi_fairseq.cli.job_input import JobInput
+from cpmi_fairseq.cli.job_output import FORMATS, open_output, render
+from cpmi_fairseq.cli.messages import print_result
 from cpmi_fairseq.cli.workers import Worker
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document
-from cpmi_fairseq.files.documents import DocumentFile
-from cpmi_fairseq.files.journal import append
+from cpmi_fairseq.files.journal import Journal, append
 from cpmi_fairseq.files.record_kinds import R
 
 Numbered = Iterable[tuple[int, Document]]
@@ -38,7 +40,11 @@ def add_job_options(
     inputs = _PAIRS if needs_summary else _DOCUMENTS
     add("input", metavar="INPUT", help=f"{inputs}, or - for standard input")
     add("-o", "--output", type=Path, metavar="FILE", help="write here; run again to resume")
-    add("--format", choices=FORMATS, help=f"default: csv in a .csv file, else {default_format}")
+    add(
+        "--format",
+        choices=FORMATS,
+        help=f"default: what the name after -o says, else {default_format}",
+    )
     add_input_options(parser)
 
 
@@ -52,69 +58,72 @@ def run_job(job: Job[Any]) -> Counter[str]:
         raise CpmiError("several workers need an input file and -o FILE")
     with open_input(args, "jsonl" if job.needs_summary else "text") as documents:
         job.documents = documents
-        run = _Run(job, worker, documents)
+        run = _Run(job, worker)
         return run.to_standard_output() if args.output is None else run.to_file()
 
 
 class _Run(Generic[R]):
-    def __init__(self, job: Job[R], worker: Worker, documents: DocumentFile) -> None:
-        self._job, self._worker, self._documents = job, worker, documents
-        self._output = JobOutput(job)
-        self._total = self._check_input()
+    """The input is read twice: to check it before any model loads, and to process it."""
+
+    def __init__(self, job: Job[R], worker: Worker) -> None:
+        self._job, self._worker = job, worker
         self._tally: Counter[str] = Counter()
 
     def to_standard_output(self) -> Counter[str]:
-        self._job.load()
-        for index, document, record in self._process(enumerate(self._documents), self._total):
-            self._job.keep(index, record)
+        job = self._job
+        documents = JobInput(job.documents, job.needs_summary)
+        form = job.args.format or job.default_format()
+        job.load()
+        for index, document, record in self._process(enumerate(documents), len(documents)):
+            job.keep(index, record)
             with tqdm.external_write_mode():
-                print(self._output.render(index, document, record), end="", flush=True)
+                print_result(render(job, form, index, document, record))
         return self._tally
 
     def to_file(self) -> Counter[str]:
-        worker, documents = self._worker, self._documents
-        journal = self._output.journal(documents.path)
+        job, worker = self._job, self._worker
+        output = open_output(job, job.documents.path)
+        journal = output.journal
+        documents = JobInput(job.documents, job.needs_summary, output.written)
         with journal.locked() if worker.leads else nullcontext(), worker.joined():
-            settings = self._job.load()
-
-            def share() -> Numbered:
-                todo = journal.unfinished(documents, settings)
-                return (item for item in todo if worker.owns(item[0]))
-
-            left = sum(1 for _ in share())
-            kept = sum(map(worker.owns, range(self._total))) - left
-            with journal.appending(alone=worker.count == 1) as file:
-                for index, _, record in self._process(share(), left, kept):
-                    append(file, record, index)
+            job.first_stored = next(journal.records(), None)
+            settings = job.load()
+            output.check(documents, settings)
+            if documents:
+                self._fill(journal, documents, settings)
+            elif worker.leads:
+                print(self._closing_line(0, 0), file=sys.stderr)
             worker.wait_for_all()
-            whole: Counter[str] = Counter()
-            if worker.leads:
-                journal.merge_parts()
-                if next(journal.unfinished(documents, settings), None):
-                    raise CpmiError(
-                        f"{journal.path}: records are missing; workers must share its folder"
-                    )
-                self._output.finish(journal, documents)
-                for index, record in enumerate(journal.records()):
-                    self._job.keep(index, record)
-                    whole.update(self._job.count(record), documents=1)
-            return whole
+            if not worker.leads:
+                return Counter()
+            return output.finish(documents, self._merge(journal, documents))
 
-    def _check_input(self) -> int:
-        """Read the whole input once, so that a fault shows before any model is loaded."""
-        name, total = self._documents.name, 0
-        for document in self._documents:
-            if self._job.needs_summary and document.summary is None:
-                raise CpmiError(
-                    f'{name}: document {document.id} has no "summary"; '
-                    "if its column has another name, give --summary-column"
-                )
-            if self._job.needs_summary and document.other_references:
-                raise CpmiError(f"{name}: document {document.id} has several summaries, not one")
-            total += 1
-        if total == 0:
-            raise CpmiError(f"{name}: holds no documents")
-        return total
+    def _fill(self, journal: Journal[R], documents: JobInput, settings: Any) -> None:
+        """Add this worker's share of the missing records. A refused journal gains none."""
+        owns = self._worker.owns
+        if journal.has_parts():  # Then a record to refuse may come after a missing one.
+            deque(journal.unfinished(documents, settings), maxlen=0)
+        kept = sum(map(owns, journal.positions()))
+        left = sum(map(owns, range(len(documents)))) - kept
+        share = (item for item in journal.unfinished(documents, settings) if owns(item[0]))
+        first = list(itertools.islice(share, 1))  # This checks the records before it.
+        with journal.appending(alone=self._worker.count == 1) as file:
+            todo = itertools.chain(first, share)
+            for index, _, record in self._process(todo, left, kept + documents.written):
+                append(file, record, index)
+
+    def _merge(self, journal: Journal[R], documents: JobInput) -> Counter[str]:
+        """Join the workers' records, and return their tally."""
+        tally: Counter[str] = Counter()
+        if not documents:
+            return tally
+        journal.merge_parts()
+        for index, record in enumerate(journal.records(), start=documents.written):
+            self._job.keep(index, record)
+            tally.update(self._job.count(record), documents=1)
+        if tally["documents"] != len(documents):
+            raise CpmiError(f"{journal.path}: records are missing; workers must share its folder")
+        return tally
 
     def _process(
         self, todo: Numbered, total: int, kept: int = 0
@@ -138,7 +147,7 @@ class _Run(Generic[R]):
         job, tally, worker = self._job, self._tally, self._worker
         name = f"worker {worker.rank + 1} of {worker.count}: " if worker.count > 1 else ""
         if not tally["documents"]:
-            return f"{name}nothing left to do"
+            return name + ("nothing left to do" if name else "finished already; nothing left to do")
         parts = [f"{name}{tally['documents']:,} {job.unit} in {seconds:.1f} s"]
         parts += job.remarks(tally, seconds)
         parts += [f"{kept:,} {job.unit} kept from an earlier run"] if kept else []

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    RecordsRun(args, scoring=True, as_text=_table if args.format == "text" else None).run()
+    RecordsRun(args, scoring=True, as_text=_table).run()
 
 
 def _table(record: Record) -> str:

@@ -9,7 +9,7 @@ from cpmi_fairseq.core.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_options(parser, "text on standard output and in a .txt file, and jsonl in any other")
+    add_run_options(parser, "text on standard output and jsonl in a file")
     parser.add_argument(
         "--cite",
         action="store_true",
@@ -18,10 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    text_by_default = args.output is None or args.output.suffix.lower() == ".txt"
-    is_text = args.format == "text" if args.format else text_by_default
     settings = Settings().updated(preset_changes(args.preset)).updated({"verify": args.verify})
     if args.cite and not settings.verify:
         raise CpmiError("--cite needs --preset verified, which finds the evidence")
     as_text = with_citations if args.cite else one_line
-    RecordsRun(args, scoring=False, as_text=as_text if is_text else None).run()
+    RecordsRun(args, scoring=False, as_text=as_text).run()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cpmi_fairseq.analysis.table import STYLES
 from cpmi_fairseq.cli.input_options import add_input_options, open_input
+from cpmi_fairseq.cli.messages import print_result
 from cpmi_fairseq.cli.metric_options import (
     add_metric_options,
     at_least,
@@ -100,10 +101,11 @@ def run(args: argparse.Namespace) -> None:
     objective, space = _objective(args), _space(args)
     documents = _documents(args)
     labels = _labels(args.labels, documents) if args.labels else None
-    args.output.mkdir(parents=True, exist_ok=True)
 
-    from cpmi_fairseq.tuning.job import SETTINGS_FILE, TuningJob
+    from cpmi_fairseq.tuning.job import SETTINGS_FILE, TuningJob, claim_outputs
     from cpmi_fairseq.tuning.outcome import spelt, trials_table
+
+    claim_outputs(args.output)
 
     def report(trial: Trial) -> None:
         figures = (f"{each.label} {trial.mean(each):.4f}" for each in (ROUGE_L, objective.measure))
@@ -123,7 +125,7 @@ def run(args: argparse.Namespace) -> None:
         batch_size=args.batch_size,
     )
     tuning = job.run(load_summarizer(args), report)
-    sys.stdout.write(trials_table(tuning).render(args.format))
+    print_result(trials_table(tuning).render(args.format))
     print(f"wrote {args.output / SETTINGS_FILE}; pass it to --preset", file=sys.stderr)
 
 

@@ -11,14 +11,16 @@ from cpmi_fairseq.analysis.view.sentences import own_sentences
 from cpmi_fairseq.cli.flagging_options import (
     add_flagging_options,
     attach_input,
-    check_output,
     find_detections,
 )
 from cpmi_fairseq.cli.input_options import columns_of_results
+from cpmi_fairseq.cli.messages import print_result
 from cpmi_fairseq.cli.metric_options import at_least
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.records import check_text
+from cpmi_fairseq.core.terminal import printable
+from cpmi_fairseq.files.output_names import output_format
+from cpmi_fairseq.files.outputs import claim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.output is None and sys.stdout.isatty():
         raise CpmiError("name a file for the page, as in -o view.html")
-    check_output(args.output, args)
-    title = check_text(args.title, "--title")
+    if args.output:
+        output_format(args.output, ["html"])
+    output = claim(args.output, "view") if args.output else None
+    title = printable(check_text(args.title, "--title"))
     names = args.names and [name.strip() for name in args.names.split(",")]
     systems = read_systems(args.files, names, columns_of_results(args))
     check_systems(systems)
@@ -46,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     unchecked = [each for records in by_document for each in records if own_sentences(each) is None]
     detections = find_detections(unchecked, args)
     page = render_page(page_content(systems, detections), title)
-    if args.output:
-        write_text(args.output, page)
+    if output:
+        output.write([page])
     else:
-        sys.stdout.write(page)
+        print_result(page)

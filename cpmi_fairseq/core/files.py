@@ -1,5 +1,6 @@
 """Reading text, and writing files and folders so that a kill never leaves half of one."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -7,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cpmi_fairseq.core.errors import CpmiError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def decode(raw: bytes, where: object) -> str:
@@ -24,6 +27,18 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
+def naming(name: object, scratch: Path | None = None) -> Iterator[None]:
+    """Put `name` in the error of a full disk, which names no file, and in those about `scratch`."""
+    try:
+        yield
+    except OSError as error:
+        is_nameless = error.filename is None and error.errno in _NO_ROOM
+        if is_nameless or (scratch and str(error.filename) == str(scratch)):
+            raise OSError(error.errno, error.strerror, str(name)) from None
+        raise
+
+
+@contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block succeeds.
 
@@ -32,8 +47,9 @@ def staged(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        yield scratch
-        scratch.replace(path)
+        with naming(path, scratch):
+            yield scratch
+            scratch.replace(path)
     finally:
         if scratch.is_dir():
             shutil.rmtree(scratch)

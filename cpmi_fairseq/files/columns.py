@@ -15,7 +15,8 @@ _MOST_LISTED = 12
 
 
 def column_name(cell: str) -> str:
-    return cell.strip().lower()
+    """A header cell in lower case, with any line break or run of spaces in it as one space."""
+    return " ".join(cell.lower().split())
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Columns:
         if role in chosen:
             return (chosen[role],)
         return tuple(name for name in _USUAL[role] if name not in chosen.values())
+
+    def in_use(self) -> set[str]:
+        """The names of all the columns whose text a command may take."""
+        return {"reference", *(name for role in _USUAL for name in self.names(role))}
 
     def value(self, role: str, row: Mapping[str, Any], place: str, required: bool = False) -> Any:
         """The row's value for `role`, or None. Refuses to choose between two columns."""

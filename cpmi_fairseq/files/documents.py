@@ -157,7 +157,9 @@ def clean_text(value: object, place: object) -> str:
     if "\0" in text:
         raise CpmiError(f"{place}: holds NUL bytes, so it is not UTF-8 text")
     if text.endswith(CUT_MARK):
-        raise CpmiError(f"{place}: a text was cut to fit the table; read the .jsonl file beside it")
+        raise CpmiError(
+            f"{place}: a text was cut to fit the table; use the original, or .jsonl output"
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 

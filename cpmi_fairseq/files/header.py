@@ -1,5 +1,6 @@
 """Telling a table's header from the titles above it and the data below it."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from cpmi_fairseq.core.errors import CpmiError
@@ -9,11 +10,14 @@ MAX_TITLE_ROWS = 20
 
 Cells = Sequence[str]
 
+# A column's name has at most three words, and does not end as a sentence does.
+_NAME = re.compile(r"(\S+ ){0,2}\S*(?<![.!?])")
+
 
 def header_position(rows: Sequence[Cells], key_columns: Collection[str]) -> int | None:
     """Which of a table's first rows names a key column and has only titles above it."""
     for position, cells in enumerate(rows):
-        if any(column_name(cell) in key_columns for cell in cells):
+        if _names_a_key(cells, key_columns) and not _is_a_title(rows, position, key_columns):
             return position if _are_titles(rows[:position], cells) else None
     return None
 
@@ -37,6 +41,25 @@ def likely_header(rows: Sequence[Cells]) -> list[str]:
 
 def filled(cells: Cells) -> int:
     return sum(bool(cell.strip()) for cell in cells)
+
+
+def _names_a_key(cells: Cells, key_columns: Collection[str]) -> bool:
+    return any(column_name(cell) in key_columns for cell in cells)
+
+
+def _is_a_title(rows: Sequence[Cells], position: int, key_columns: Collection[str]) -> bool:
+    """Whether a row that holds a key column's name, and no more, stands above the real header."""
+    below = [cells for cells in rows[position + 1 :] if filled(cells)]
+    if filled(rows[position]) > 1 or not below:
+        return False
+    is_set_off = not filled(rows[position + 1])
+    if is_set_off and _names_a_key(below[0], key_columns) and not _has_a_number(below[0]):
+        return True
+    wide = next((cells for cells in below if filled(cells) > 1), None)
+    if wide is None or _has_a_number(wide):
+        return False
+    are_names = all(_NAME.fullmatch(column_name(cell)) for cell in wide)
+    return _names_a_key(wide, key_columns) or (are_names and wide is below[0])
 
 
 def _has_a_number(cells: Cells) -> bool:

@@ -8,6 +8,7 @@ index and every file is in ascending order, so resuming is a merge and holds not
 import fcntl
 import heapq
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
@@ -16,12 +17,14 @@ from pathlib import Path
 from typing import Any, BinaryIO, Generic, NamedTuple
 
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.files import naming
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.files.lines import parse_json_lines
+from cpmi_fairseq.files.outputs import ADVICE
 from cpmi_fairseq.files.record_kinds import RESULTS, R, RecordKind, Storable
 from cpmi_fairseq.files.results import json_line
 
-_ADVICE = "choose another output file, or delete this one"
+_LONGEST_LITERAL = len("-Infinity")
 
 
 class _Entry(NamedTuple):
@@ -42,7 +45,10 @@ class Journal(Generic[R]):
         if not self.path.is_file():
             return False
         with self.path.open("rb") as file:
-            return file.read(len(self._opening)) == self._opening or self._parts.exists()
+            return file.read(len(self._opening)) == self._opening or self.has_parts()
+
+    def has_parts(self) -> bool:
+        return self._parts.exists()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -56,10 +62,13 @@ class Journal(Generic[R]):
                 raise CpmiError(f"{self.path}: another run is writing it") from None
             try:
                 yield
-            except CpmiError:
-                if not existed and self.path.stat().st_size == 0:
-                    self.path.unlink()
-                raise
+            finally:
+                if not existed and os.fstat(file.fileno()).st_size == 0 and not self.has_parts():
+                    self.path.unlink(missing_ok=True)
+
+    def positions(self) -> Iterator[int]:
+        """The place in the input of every finished record."""
+        return (entry.position for entry in self._entries())
 
     def records(self) -> Iterator[R]:
         """Every finished record, in input order."""
@@ -68,7 +77,10 @@ class Journal(Generic[R]):
     def unfinished(
         self, documents: Iterable[Document], settings: Any
     ) -> Iterator[tuple[int, Document]]:
-        """The documents without a record. Refuses records of other settings or other input."""
+        """The documents without a record. Refuses records of other settings or other input.
+
+        An objection that holds "; " gives its own advice after it, and the journal adds none.
+        """
         entries = self._entries()
         entry = next(entries, None)
         for index, document in enumerate(documents):
@@ -77,12 +89,11 @@ class Journal(Generic[R]):
                 continue
             record = self._kind.parse(entry.stored, entry.place)
             if objection := self._kind.objection(record, document, settings):
-                raise CpmiError(f"{self.path}: record {index + 1} {objection}; {_ADVICE}")
+                advice = "" if "; " in objection else f"; {ADVICE}"
+                raise CpmiError(f"{self.path}: record {index + 1} {objection}{advice}")
             entry = next(entries, None)
         if entry is not None:
-            raise CpmiError(
-                f"{self.path}: has more records than the input has documents; {_ADVICE}"
-            )
+            raise CpmiError(f"{self.path}: has more records than the input has documents; {ADVICE}")
 
     @contextmanager
     def appending(self, alone: bool) -> Iterator[BinaryIO]:
@@ -90,14 +101,14 @@ class Journal(Generic[R]):
         if not alone or self._parts.exists():
             self._parts.mkdir(exist_ok=True)
             path = self._parts / f"{uuid.uuid4().hex}.jsonl"
-        with _open_after_last_line(path) as file:
+        with self._open_after_last_line(path) as file:
             yield file
 
     def merge_parts(self) -> None:
         if not self._parts.exists():
             return
         written = sum(1 for _ in self._entries_of(self.path))
-        with _open_after_last_line(self.path) as file:
+        with self._open_after_last_line(self.path) as file:
             for expected, entry in enumerate(self._entries()):
                 if entry.position != expected:
                     raise CpmiError(
@@ -123,6 +134,10 @@ class Journal(Generic[R]):
             position = stored.get("index", count)
             if not isinstance(position, int):
                 raise CpmiError(f'{place}: "index" must be a whole number')
+            if path == self.path and position != count:
+                raise CpmiError(
+                    f"{place}: holds record {position + 1}, so lines were cut or moved; {ADVICE}"
+                )
             yield _Entry(position, place, stored)
 
     def _whole_lines(self, path: Path) -> Iterator[bytes]:
@@ -133,10 +148,24 @@ class Journal(Generic[R]):
             for number, line in enumerate(file, start=1):
                 if not self._opening.startswith(line[: len(self._opening)]):
                     noun = self._kind.format.name.removeprefix("cpmi-")
-                    raise CpmiError(f"{path}, line {number}: not a {noun} record; {_ADVICE}")
-                if not line.endswith(b"\n"):
+                    raise CpmiError(f"{path}, line {number}: not a {noun} record; {ADVICE}")
+                if line.endswith(b"\n"):
+                    yield line
+                elif path == self.path and not _is_cut_short(line):
+                    raise CpmiError(
+                        f"{path}, line {number}: was changed after it was written; "
+                        "to keep the change and go on, end the file with a line break"
+                    )
+                else:
                     return
-                yield line
+
+    @contextmanager
+    def _open_after_last_line(self, path: Path) -> Iterator[BinaryIO]:
+        size = sum(map(len, self._whole_lines(path)))
+        with naming(path), path.open("ab") as file:
+            if size < file.tell():
+                file.truncate(size)
+            yield file
 
 
 def record_line(record: Storable, index: int | None = None) -> str:
@@ -149,9 +178,12 @@ def append(file: BinaryIO, record: Storable, index: int | None = None) -> None:
     file.flush()
 
 
-@contextmanager
-def _open_after_last_line(path: Path) -> Iterator[BinaryIO]:
-    with path.open("a+b") as file:
-        file.seek(0)
-        file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
-        yield file
+def _is_cut_short(line: bytes) -> bool:
+    """Whether a last line is the start of a JSON value, as a kill leaves it, and not an edit."""
+    text = line.decode(errors="ignore")
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        is_at_end = error.msg != "Extra data" and len(text) - error.pos < _LONGEST_LITERAL
+        return is_at_end or error.msg.startswith("Unterminated string")
+    return False

@@ -15,7 +15,7 @@ from cpmi_fairseq.files.libraries import library, reading_as
 from cpmi_fairseq.files.lines import MAX_LINE_BYTES, read_json_lines
 from cpmi_fairseq.files.packed import check_unpacked_size, open_bytes, read_bytes
 from cpmi_fairseq.files.tables import read_table
-from cpmi_fairseq.files.workbooks import read_workbook
+from cpmi_fairseq.files.workbooks import ERROR_VALUES, read_workbook
 
 MAX_JSON_BYTES = 256_000_000
 
@@ -29,13 +29,26 @@ _TWO_OBJECT_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
 def read_rows(path: Path, name: object, layout: str, columns: Columns, key: str) -> Rows:
     """Yield (place, row). The header is known by the column for `key`: document or summary."""
     if layout == "xlsx":
-        return read_workbook(path, name, columns.names(key), FLAG_OF[key], columns.sheet)
+        return read_workbook(path, name, columns, key)
     if columns.sheet is not None:
         raise CpmiError(f"{name}: is not a workbook, so it has no sheet to choose")
     readers = {"jsonl": read_json_lines, "json": _json_values, "parquet": _parquet_values}
     if layout in readers:
         return _objects(readers[layout](path, name))
-    return read_table(path, name, columns.names(key), layout, FLAG_OF[key])
+    rows = read_table(path, name, columns.names(key), layout, FLAG_OF[key])
+    return _without_errors(rows, columns.in_use())
+
+
+def _without_errors(rows: Rows, in_use: set[str]) -> Rows:
+    """A spreadsheet saves a failed formula in a CSV file as the name of its error."""
+    for place, row in rows:
+        for column, text in row.items():
+            if column in in_use and text in ERROR_VALUES:
+                raise CpmiError(
+                    f"{place}: column {column!r} holds a spreadsheet's error, {text}; "
+                    "correct the cell or empty it"
+                )
+        yield place, row
 
 
 def _objects(values: _Values) -> Rows:

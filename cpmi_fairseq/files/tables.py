@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
@@ -23,6 +24,7 @@ from cpmi_fairseq.files.lines import read_lines
 
 _QUOTED_CELL = re.compile(r' *"[^"]*(?:""[^"]*)*"')
 _MAX_HEADER_CHARACTERS = 100_000
+_MAX_HEAD_LINES = 5 * MAX_TITLE_ROWS
 
 
 def read_table(
@@ -51,6 +53,12 @@ def read_table(
                 "put quotes around text that contains a line break"
             )
         yield place, dict(itertools.zip_longest(table.columns, cells[:width], fillvalue=""))
+
+
+class _Row(NamedTuple):
+    first_line: int
+    last_line: int
+    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -99,33 +107,51 @@ def _lines(path: Path, name: object) -> Iterator[str]:
 def _find_table(
     path: Path, name: object, key_columns: Collection[str], layout: str | None, flag: str | None
 ) -> _Table:
-    head = list(itertools.islice(_lines(path, name), MAX_TITLE_ROWS))
+    lines = itertools.islice(_lines(path, name), _MAX_HEAD_LINES)
+    head = [line[:_MAX_HEADER_CHARACTERS] for line in lines]
     separators = "\t,;|" if layout in ("tsv", "unquoted-tsv") else ",;\t|"
-    readings = {each: [_cells(line, each) for line in head] for each in separators}
-    found = {each: header_position(rows, key_columns) for each, rows in readings.items()}
-    for position in range(len(head)):
-        for separator in (each for each in separators if found[each] == position):
-            others = (rows for each, rows in readings.items() if each != separator)
-            if not any(_continues_a_table(rows, position) for rows in others):
-                columns = column_names(
-                    readings[separator][position], f"{name}, line {position + 1}"
-                )
-                return _Table(path, name, position + 1, separator, columns)
-    first_wide = (
-        cells for row in zip(*readings.values(), strict=True) for cells in row if filled(cells) > 1
-    )
-    header = likely_header([*itertools.islice(first_wide, 1), *readings[separators[0]]])
-    raise no_column(name, list(key_columns), header, flag)
+    readings = {each: _first_rows(head, each, layout != "unquoted-tsv") for each in separators}
+    found = []
+    for separator, rows in readings.items():
+        position = header_position([row.cells for row in rows], key_columns)
+        others = (other for each, other in readings.items() if each != separator)
+        if position is not None:
+            header = rows[position]
+            if not any(_continues_a_table(other, header.first_line) for other in others):
+                found.append((separator, header))
+    if found:
+        # A lone name may be a title that only the right separator shows to be one.
+        separator, header = min(found, key=lambda e: (filled(e[1].cells) == 1, e[1].first_line))
+        columns = column_names(header.cells, f"{name}, line {header.first_line}")
+        return _Table(path, name, header.last_line, separator, columns)
+    in_order = sorted(itertools.chain(*readings.values()), key=lambda row: row.first_line)
+    first_wide = [row for row in in_order if filled(row.cells) > 1][:1]
+    likely = likely_header([row.cells for row in (*first_wide, *readings[separators[0]])])
+    raise no_column(name, list(key_columns), likely, flag)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    lines = [line[:_MAX_HEADER_CHARACTERS]]
-    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+def _first_rows(lines: Sequence[str], separator: str, quoted: bool) -> list[_Row]:
+    """The rows that may be titles or the header. A quoted cell may span lines."""
+    rows: list[_Row] = []
+    start = 0
+    while start < len(lines) and len(rows) < MAX_TITLE_ROWS:
+        dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
+        reader = csv.reader(lines[start : None if quoted else start + 1], strict=True, **dialect)
+        try:
+            cells, length = next(reader), reader.line_num
+        except csv.Error:  # A stray quote must not swallow the lines after it.
+            cells, length = next(csv.reader(lines[start : start + 1], **dialect)), 1
+        rows.append(_Row(start + 1, start + length, cells))
+        start += length
+    return rows
 
 
-def _continues_a_table(rows: Sequence[list[str]], position: int) -> bool:
-    """Whether, split at this separator, the row is as wide as an earlier one, and so is data."""
-    return any(filled(cells) > 1 and len(cells) == len(rows[position]) for cells in rows[:position])
+def _continues_a_table(rows: Sequence[_Row], line: int) -> bool:
+    """Whether, split at this separator, the line is part of a row of data, and so no header."""
+    *earlier, row = [row for row in rows if row.first_line <= line]
+    if row.first_line < line <= row.last_line:
+        return True
+    return any(filled(each.cells) > 1 and len(each.cells) == len(row.cells) for each in earlier)
 
 
 def _is_quoted(table: _Table) -> bool:

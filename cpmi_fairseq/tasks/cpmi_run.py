@@ -22,6 +22,8 @@ from cpmi_fairseq.decoding.decoders import Decoders
 from cpmi_fairseq.decoding.loading import Origin, Runtime, fairseq_models
 from cpmi_fairseq.decoding.samples import Hypothesis, record_of, to_record
 from cpmi_fairseq.engine.devices import pick_device
+from cpmi_fairseq.files.output_names import output_format
+from cpmi_fairseq.files.outputs import OutputFile, claim
 from cpmi_fairseq.files.results import json_line
 from cpmi_fairseq.tasks.cpmi_flags import (
     SEARCH_OPTIONS,
@@ -62,7 +64,7 @@ class CpmiRun:
                 "a prompt, `verified` and `whole` need the documents as text; use `cpmi summarize`"
             )
         self.flexible_min_len = apply_preset_to_search(cfg, generation, self.checkpoint.card)
-        self._trace_path = self._start_trace()
+        self._trace = self._start_trace()
         self._tokenizer = self._find_tokenizer()
         self._counts: Counter[str] = Counter()
         self._decoders: Decoders | None = None
@@ -77,7 +79,7 @@ class CpmiRun:
 
     def note(self, sample_id: int, best: Hypothesis) -> None:
         self._counts.update(kind for kind in _REPORTS if best.get(kind))
-        if self._trace_path is None or self._decoders is None:
+        if self._trace is None or self._decoders is None:
             return
         fields = {"id": str(sample_id), "index": sample_id, "cpmi_version": VERSION}
         if self._tokenizer is None:
@@ -85,8 +87,7 @@ class CpmiRun:
         else:
             record = record_of(best, self._decoders.models.vocabulary, **fields)
         record.settings = self._description
-        with self._trace_path.open("a", encoding="utf-8") as file:
-            file.write(json_line(record.to_json()))
+        self._trace.append(json_line(record.to_json()))
 
     def report_truncation(self) -> None:
         """Say how many sources and summaries were cut, and how many sources were illegible."""
@@ -115,20 +116,21 @@ class CpmiRun:
 
     def _find_tokenizer(self) -> Tokenizer | None:
         """A released BART's tokenizer may mean a download, so only if something reads words."""
-        reads_words = self._trace_path is not None or self.settings.reads_words
+        reads_words = self._trace is not None or self.settings.reads_words
         if tokenizer_in(self.checkpoint) or (reads_words and has_gpt2_symbols(self._dictionary)):
             return load_tokenizer(*locate_tokenizer(self.checkpoint, self._dictionary))
         return None
 
-    def _start_trace(self) -> Path | None:
+    def _start_trace(self) -> OutputFile | None:
         if self._cfg.cpmi_trace is None:
             return None
         path, shards = Path(self._cfg.cpmi_trace), self._root.distributed_training
         if shards.distributed_world_size > 1:
             path = path.with_stem(f"{path.stem}.{shards.distributed_rank}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("")
-        return path
+        output_format(path, ["jsonl"])
+        trace = claim(path, "--cpmi-trace")
+        trace.write([])
+        return trace
 
     def _describe(self, decoders: Decoders) -> dict[str, Any]:
         generation = self._root.generation

@@ -7,10 +7,10 @@ from typing import Any
 
 from cpmi_fairseq.api import Summarizer
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.corpus.labels import LabelledText
+from cpmi_fairseq.files.outputs import OutputFile, claim
 from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions
 from cpmi_fairseq.metrics.registry import METRICS
@@ -113,10 +113,17 @@ class TuningJob:
         return {each: metric_of[each](self.metric_options) for each in wanted if each in metric_of}
 
     def _write(self, tuning: Tuning, provenance: Mapping[str, Any]) -> None:
-        write_settings(self.folder / SETTINGS_FILE, tuning, provenance)
-        write_text(self.folder / "trials.json", trials_table(tuning).render("json"))
-        plots.save(plots.heat_map(tuning), self.folder / "heatmap.png")
-        plots.save(plots.trade_off(tuning), self.folder / "tradeoff.png")
+        settings, trials, heat_map, trade_off = claim_outputs(self.folder)
+        write_settings(settings, tuning, provenance)
+        trials.write([trials_table(tuning).render("json")])
+        plots.save(plots.heat_map(tuning), heat_map)
+        plots.save(plots.trade_off(tuning), trade_off)
+
+
+def claim_outputs(folder: Path) -> list[OutputFile]:
+    """The files that a run writes at its end. Refuses any that it may not replace."""
+    names = (SETTINGS_FILE, "trials.json", "heatmap.png", "tradeoff.png")
+    return [claim(folder / name, "tune") for name in names]
 
 
 def _default_tau(runner: TrialRunner) -> Dimension:

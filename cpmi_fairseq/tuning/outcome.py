@@ -8,6 +8,7 @@ from typing import Any
 from cpmi_fairseq.analysis.metrics_table import spelt_difference
 from cpmi_fairseq.analysis.table import Cell, Number, Table, json_number
 from cpmi_fairseq.core.presets import SETTINGS_FORMAT
+from cpmi_fairseq.files.outputs import OutputFile
 from cpmi_fairseq.metrics.metric import Measure
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.metrics.statistics import Comparison, estimate, paired_bootstrap
@@ -51,17 +52,18 @@ def trials_table(tuning: Tuning) -> Table:
     )
 
 
-def write_settings(path: Path, tuning: Tuning, provenance: Mapping[str, Any]) -> None:
+def write_settings(output: OutputFile, tuning: Tuning, provenance: Mapping[str, Any]) -> None:
     notes = {
         **provenance,
         "objective": tuning.objective.description,
         "space": {name: str(dimension) for name, dimension in tuning.space.items()},
         "trials": len(tuning.trials) - 1,
         "seed": tuning.seed,
-        "best": _figures(tuning.best, path.parent),
-        "beam_search": _figures(tuning.baseline, path.parent),
+        "best": _figures(tuning.best, output.path.parent),
+        "beam_search": _figures(tuning.baseline, output.path.parent),
     }
-    SETTINGS_FORMAT.write(path, {**tuning.best.settings.to_json(), "notes": notes})
+    with output.replacing() as scratch:
+        SETTINGS_FORMAT.write(scratch, {**tuning.best.settings.to_json(), "notes": notes})
 
 
 def _shown_settings(trial: Trial, space: Space) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
-from cpmi_fairseq.core.files import staged
+from cpmi_fairseq.files.outputs import OutputFile
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.metrics.statistics import estimate
 from cpmi_fairseq.tuning.goals import Paper
@@ -30,9 +29,9 @@ _BEST: dict[str, Any] = {
 }
 
 
-def save(figure: Figure, path: Path) -> None:
-    with staged(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:], dpi=130)
+def save(figure: Figure, output: OutputFile) -> None:
+    with output.replacing() as scratch:
+        figure.savefig(scratch, format=output.path.suffix[1:], dpi=130)
 
 
 def heat_map(tuning: Tuning) -> Figure:

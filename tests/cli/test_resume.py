@@ -48,11 +48,13 @@ def test_other_input_and_other_files_are_left_alone(summarize, articles, write_j
     assert other.read_bytes() == before
 
 
-def test_text_output_keeps_its_records_beside_it(run_cpmi, models, articles, tmp_path):
+def test_text_output_is_what_is_printed_and_is_made_once(run_cpmi, models, articles, tmp_path):
     assert run_cpmi("summarize", articles, *models, "-o", tmp_path / "out.txt").code == 0
     printed = run_cpmi("summarize", articles, *models).out
     assert (tmp_path / "out.txt").read_bytes().decode() == printed
-    assert len(list(read_results(tmp_path / "out.txt.jsonl"))) == 6
+    assert [path.name for path in tmp_path.glob("out*")] == ["out.txt"]
+    again = run_cpmi("summarize", articles, *models, "-o", tmp_path / "out.txt")
+    assert (again.code, again.err) == (0, "finished already; nothing left to do\n")
 
 
 def test_two_workers_match_one_and_survive_a_kill(summarize, models, write_jsonl, tmp_path):

@@ -187,7 +187,7 @@ def test_models_load_one_at_a_time_and_see_each_pair_once(save, figures, monkeyp
         (results(HALF_RIGHT), ["--metrics", "bleu"], "unknown metric 'bleu'"),
         (results(HALF_RIGHT), ["--names", "one"], "--names needs 2 different names"),
         (results(HALF_RIGHT), ["--limit", "0"], "--limit: must be a whole number from 1"),
-        (results(HALF_RIGHT), ["-o", "other.jsonl"], "other.jsonl: is an input"),
+        (results(HALF_RIGHT), ["-o", "other.jsonl"], "other.jsonl: this command writes no .jsonl"),
         (results(HALF_RIGHT[:1]), ["--input", "other.jsonl"], "no document has the id 'b'"),
         (results(HALF_RIGHT[:1]), ["--references", "other.jsonl"], "needs line 2"),
     ],

@@ -31,7 +31,8 @@ def test_hostile_text_stays_text(write_system, make_page, open_page, width):
     )
     name = "<img src=x onerror=alert(5)>"
     page = open_page(make_page(system, options=["--title", everything, "--names", name]), width)
-    assert page.title() == page.text_content("h1") == page.text_content("del") == everything
+    assert page.title() == page.text_content("h1") == everything.replace("\u202e", "\\u202e")
+    assert page.text_content("del") == everything
     page.check("#figures")
     for text in HOSTILE:
         page.locator(".token").first.focus()
@@ -43,3 +44,33 @@ def test_hostile_text_stays_text(write_system, make_page, open_page, width):
         assert not overflows(page)
         page.keyboard.press("j")
     assert page.locator("script").count() == 2
+
+
+SHOWN_CODES = """root => [...root.querySelectorAll(".control")].map(
+    (node) => getComputedStyle(node, "::before").content.slice(-5, -1))"""
+LEFT_EDGES = """root => {
+    const text = [...root.querySelectorAll("*")].flatMap((node) => [...node.childNodes])
+        .find((node) => node.data?.startsWith("001"));
+    return [0, 1, 2].map((place) => {
+        const range = new Range();
+        range.setStart(text, place);
+        range.setEnd(text, place + 1);
+        return range.getBoundingClientRect().left;
+    });
+}"""
+
+
+def test_controls_are_shown_and_reorder_nothing(write_system, make_page, open_page):
+    text = "Pay \u202e001\u202c now\u200f \x1b."
+    page = open_page(make_page(write_system("x", [(text, text, text)])))
+    for part in ("#source", ".sentence .text", "#document-id"):
+        assert page.eval_on_selector(part, SHOWN_CODES) == ["202e", "202c", "200f", "001b"]
+    for part in ("#source", ".sentence .text"):
+        edges = page.eval_on_selector(part, LEFT_EDGES)
+        assert edges[0] < edges[1] < edges[2]
+
+
+def test_hebrew_keeps_its_direction_marks(write_system, make_page, open_page):
+    text = "המחיר הוא 5 USD\u200f."
+    page = open_page(make_page(write_system("x", [("a", text, text)])))
+    assert page.text_content("#source") == text and page.locator(".control").count() == 0

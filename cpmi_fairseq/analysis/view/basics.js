@@ -7,10 +7,29 @@ const content = JSON.parse(byId("content").textContent);
 const allSummaries = content.documents.flatMap((item) => item.summaries);
 const isComparison = content.systems.length > 1;
 
+// Control characters, and those that reorder text. Arabic and Hebrew need the direction marks.
+const RIGHT_TO_LEFT = /(?=\p{L})[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/u;
+const hasRightToLeft = [...content.documents, ...allSummaries].some(({ text }) => RIGHT_TO_LEFT.test(text));
+const CONTROL = new RegExp(
+  `([\\0-\\x08\\x0b\\x0e-\\x1f\\x7f-\\x9f\\u202a-\\u202e\\u2066-\\u2069${hasRightToLeft ? "" : "\\u061c\\u200e\\u200f"}])`,
+);
+
+// A control is shown by its code. It stays in the text, hidden and inert, so that offsets hold.
+function withControlsShown(text) {
+  return text.split(CONTROL).map((piece, index) => {
+    if (index % 2 === 0) return piece;
+    const code = `\\u${piece.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    const inert = element("span", { hidden: "" });
+    inert.append(piece);
+    return element("span", { class: "control", dir: "ltr", "data-code": code }, inert);
+  });
+}
+
 function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  for (const child of children.flat(Infinity)) if (child) node.append(child);
+  const shown = children.flat(Infinity).flatMap((child) => (typeof child === "string" ? withControlsShown(child) : child));
+  for (const child of shown) if (child) node.append(child);
   return node;
 }
 
@@ -25,7 +44,7 @@ const badge = (kind, text) => element("span", { class: `badge ${kind}` }, text);
 const whole = (value) => value.toLocaleString("en");
 const decimal = (value) => (typeof value === "number" ? value.toFixed(2) : value);
 const percent = (value) => `${Math.round(100 * value)}%`;
-const say = (text) => byId("message").replaceChildren(text);
+const say = (text) => byId("message").replaceChildren(...withControlsShown(text));
 const hasModifier = (event) => event.altKey || event.ctrlKey || event.metaKey;
 
 // The position that an arrow, Home or End key leads to; undefined for any other key.

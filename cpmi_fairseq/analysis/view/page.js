@@ -18,7 +18,7 @@ function showOverview() {
   if (!parts.length) {
     parts.push(element("b", { class: "supported" }, "Nothing needs attention"), ": the detector finds support for every sentence.");
   }
-  byId("overview").replaceChildren(...parts);
+  byId("overview").replaceChildren(element("span", {}, parts));
 }
 
 // Documents and their addresses

@@ -30,7 +30,7 @@ function showDocument(item, terms, place = firstPlaceOf(item)) {
   const hadFocus = summariesPane.contains(document.activeElement);
   Object.assign(reading, { item, terms });
   hideFigures();
-  byId("document-id").textContent = item.id;
+  byId("document-id").replaceChildren(...withControlsShown(item.id));
   const cards = item.summaries.map(summaryCard);
   if (item.reference) {
     const text = markMatches(element("p", { dir: "auto" }, item.reference), terms);
