@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.files.columns import column_name
+from cpmi_fairseq.files.columns import Columns, column_name
 
 MAX_TITLE_ROWS = 20
 
@@ -67,7 +67,10 @@ def _has_a_number(cells: Cells) -> bool:
 
 
 def _are_titles(above: Sequence[Cells], header: Cells) -> bool:
-    """Titles are narrower than the header: one cell each, unless an empty row sets them off."""
+    """Titles are narrower than the header: one cell each, unless an empty row sets them off.
+
+    Wider ones, such as names for groups of columns, need a header with two of the usual names.
+    """
     widest = max(map(filled, above), default=0)
     if widest == 0:
         return True
@@ -75,4 +78,5 @@ def _are_titles(above: Sequence[Cells], header: Cells) -> bool:
         return False
     if filled(above[-1]) == 0:
         return widest < max(filled(header), 2)
-    return widest == 1 < filled(header)
+    usual = Columns().in_use().intersection(map(column_name, header))
+    return widest < filled(header) and (widest == 1 or len(usual) > 1)

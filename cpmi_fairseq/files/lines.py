@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import decode
 from cpmi_fairseq.core.formats import parse_json
 from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
@@ -31,4 +32,16 @@ def parse_json_lines(lines: Iterable[str | bytes], name: object) -> Iterator[tup
     for number, line in enumerate(lines, start=1):
         if content := line.strip():
             place = f"{name}, line {number}"
-            yield place, parse_json(content, place)
+            try:
+                value = parse_json(content, place)
+            except CpmiError as error:
+                raise CpmiError(f"{error}{_likely_cause(content)}") from None
+            yield place, value
+
+
+def _likely_cause(line: str | bytes) -> str:
+    if isinstance(line, str) and line in ("[", "{"):
+        return "; a value that spans lines needs a .json name, or --input-format json"
+    if isinstance(line, str) and "}\r{" in line:
+        return "; its lines end in CR alone, so save it with LF or CRLF"
+    return ""

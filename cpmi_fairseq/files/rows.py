@@ -23,20 +23,34 @@ Rows = Iterator[tuple[str, dict[str, Any]]]
 _Values = Iterator[tuple[str, Any]]
 
 _PARQUET_BATCH_ROWS = 64
+_NO_ID = re.compile(r"((grand |sub-?)?totals?:?)?", re.IGNORECASE)
 _TWO_OBJECT_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
 
 
 def read_rows(path: Path, name: object, layout: str, columns: Columns, key: str) -> Rows:
     """Yield (place, row). The header is known by the column for `key`: document or summary."""
     if layout == "xlsx":
-        return read_workbook(path, name, columns, key)
+        return _without_margins(read_workbook(path, name, columns, key), columns)
     if columns.sheet is not None:
         raise CpmiError(f"{name}: is not a workbook, so it has no sheet to choose")
     readers = {"jsonl": read_json_lines, "json": _json_values, "parquet": _parquet_values}
     if layout in readers:
         return _objects(readers[layout](path, name))
     rows = read_table(path, name, columns.names(key), layout, FLAG_OF[key])
-    return _without_errors(rows, columns.in_use())
+    return _without_margins(_without_errors(rows, columns.in_use()), columns)
+
+
+def _without_margins(rows: Rows, columns: Columns) -> Rows:
+    """Leave out rows of units and totals: they have no text, and "Total" or nothing for an id.
+
+    A table without ids keeps them, because its rows are known by their numbers.
+    """
+    ids, in_use = columns.names("id"), columns.in_use()
+    for place, row in rows:
+        own_id = next((row[name] for name in ids if name in row), None)
+        has_text = any(row[name].strip() for name in in_use.intersection(row).difference(ids))
+        if has_text or own_id is None or not _NO_ID.fullmatch(own_id.strip()):
+            yield place, row
 
 
 def _without_errors(rows: Rows, in_use: set[str]) -> Rows:

@@ -177,3 +177,21 @@ def test_a_title_is_not_taken_for_the_header(read, workbook):
 )
 def test_a_lone_name_above_data_is_still_the_header(read, table):
     assert [each.text for each in read("a.csv", table)] == ["One.", "text"]
+
+
+def test_group_names_units_and_totals_are_not_documents(read, workbook):
+    groups = ["Details", None, None, "Values"]
+    rows = [HEADER, ["", "", "", "EUR"], [*ONE, "5"], ["b", "", "", "6"], ["Total", "", "", "11"]]
+    table = "".join(",".join(cell or "" for cell in row) + "\n" for row in [groups, *rows])
+    expected = [Document(*ONE), Document("b", "", "")]
+    assert read("a.csv", table) == read(workbook(*rows, header=groups)) == expected
+    assert [each.text for each in read("a.csv", "text,notes\n,x\nOne.,y\n")] == ["", "One."]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [('[\n{"text": "a"}\n]', "--input-format json"), ('{"text": "a"}\r{"text": "b"}', "CR alone")],
+)
+def test_json_lines_that_are_not_lines(read, content, cause):
+    with pytest.raises(CpmiError, match=f"line 1: not JSON.*{cause}"):
+        read("a.jsonl", content)

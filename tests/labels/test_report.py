@@ -255,7 +255,7 @@ def test_bad_records_are_named(files, run_cpmi, write_jsonl, change, message):
         ("cpmi.jsonl --no-detector", "none of its summaries has labels"),
         ("cpmi.jsonl --labels strangers.jsonl", "labels none of the scored summaries"),
         ("cpmi.jsonl --labels mixed-up.jsonl", "its labels are for another text"),
-        ("cpmi.jsonl --labels labels.jsonl -o labels.jsonl", "already uses that file"),
+        ("cpmi.jsonl --labels labels.jsonl -o labels.jsonl", "writes no .jsonl file"),
         ("cpmi.jsonl --labels labels.jsonl --plot plot.gif", "must end in .png"),
         ("bare.jsonl", "has neither labels nor a summary"),
         ("absent.jsonl", "No such file"),

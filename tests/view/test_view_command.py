@@ -74,7 +74,7 @@ def test_detections_of_another_source_are_not_used(write_system, run_cpmi):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        ("beam.jsonl -o beam.jsonl", "already uses that file"),
+        ("beam.jsonl -o beam.jsonl", "writes no .jsonl file"),
         ("beam.jsonl -o .", "is a folder"),
         ("beam.jsonl --names a,b", "--names needs 1"),
         ("beam.jsonl short.jsonl", "no record with the id 'b'"),
