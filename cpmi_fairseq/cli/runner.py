@@ -147,7 +147,7 @@ class _Run(Generic[R]):
         job, tally, worker = self._job, self._tally, self._worker
         name = f"worker {worker.rank + 1} of {worker.count}: " if worker.count > 1 else ""
         if not tally["documents"]:
-            return name + ("nothing left to do" if name else "finished already; nothing left to do")
+            return f"{name}nothing left to do"
         parts = [f"{name}{tally['documents']:,} {job.unit} in {seconds:.1f} s"]
         parts += job.remarks(tally, seconds)
         parts += [f"{kept:,} {job.unit} kept from an earlier run"] if kept else []

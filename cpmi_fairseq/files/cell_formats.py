@@ -57,7 +57,8 @@ def _number(value: Decimal, sections: list[str]) -> str | None:
         for place in reversed(places):
             width = len(digits) if place == places[0] else len(tokens[place])
             digits, shown[place] = digits[:-width], digits[-width:]
-    return ("-" if value < 0 and which == 0 else "") + "".join(shown).strip()
+    text = "".join(shown).strip()
+    return f"-{text}" if value < 0 and which == 0 and re.search("[1-9]", text) else text
 
 
 def _digits(size: Decimal, pattern: str) -> str:

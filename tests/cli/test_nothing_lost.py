@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -109,7 +110,7 @@ def test_a_finished_run_leaves_no_source_and_may_be_repeated_or_extended(run, ou
 
     again = run(name)
     assert (again.first_stored, again.seen, again.tally) == (None, [], resumed.tally)
-    assert "finished already" in capsys.readouterr().err and contents(out) == before
+    assert "nothing left" in capsys.readouterr().err and contents(out) == before
     for change in ({"texts": TEXTS[:2]}, {"texts": TEXTS[::-1]}, {"load": lambda: "other"}):
         with pytest.raises(CpmiError, match=r"other (documents|models)"):
             run(name, **change)
@@ -260,17 +261,25 @@ def test_reports_and_tuning_refuse_before_any_work(run_cpmi, results, name, comm
     assert Path(name).read_text() == "Mine."
 
 
+def start_trace(path):
+    from cpmi_fairseq.tasks.cpmi_run import CpmiRun
+
+    root = SimpleNamespace(distributed_training=SimpleNamespace(distributed_world_size=1))
+    return CpmiRun._start_trace(SimpleNamespace(_cfg=SimpleNamespace(cpmi_trace=path), _root=root))
+
+
 def test_a_growing_trace_is_replaced_until_someone_edits_it(tmp_path):
     path = tmp_path / "trace.jsonl"
     for _ in range(2):
-        trace = claim(path, "trace")
-        trace.write([])
+        trace = start_trace(path)
         trace.append("a\n")
         trace.append("b\n")
         assert path.read_text() == "a\nb\n"
     path.write_text("a\nb, edited\n")
     with pytest.raises(CpmiError, match="was changed"):
-        claim(path, "trace")
+        start_trace(path)
+    with pytest.raises(CpmiError, match=r"writes no \.csv"):
+        start_trace(tmp_path / "trace.csv")
 
 
 def test_a_link_is_written_through(tmp_path):

@@ -54,7 +54,7 @@ def test_text_output_is_what_is_printed_and_is_made_once(run_cpmi, models, artic
     assert (tmp_path / "out.txt").read_bytes().decode() == printed
     assert [path.name for path in tmp_path.glob("out*")] == ["out.txt"]
     again = run_cpmi("summarize", articles, *models, "-o", tmp_path / "out.txt")
-    assert (again.code, again.err) == (0, "finished already; nothing left to do\n")
+    assert (again.code, again.err) == (0, "nothing left to do\n")
 
 
 def test_two_workers_match_one_and_survive_a_kill(summarize, models, write_jsonl, tmp_path):

@@ -174,3 +174,10 @@ def test_a_run_of_the_former_default_goes_on_with_it(run_cpmi, hub_model, tmp_pa
     assert output.read_text().splitlines()[:2] == kept
     assert [each.id for each in found] == list("abcd")
     assert len({each.detector for each in found}) == 1
+
+
+def test_a_finished_table_fails_the_gate_again(detect, write_jsonl, tmp_path):
+    source = write_jsonl({**row, "faithful": True} for row in ROWS)
+    flags = ("--threshold", 0.0001, "--fail-on-unsupported", "-o", tmp_path / "found.csv")
+    first, again = detect(source, *flags), detect(source, *flags)
+    assert first.code == again.code == 1 and "nothing left" in again.err

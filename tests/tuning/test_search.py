@@ -8,6 +8,7 @@ import pytest
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.files.outputs import claim
 from cpmi_fairseq.metrics.metric import Measure, Tally
 from cpmi_fairseq.metrics.rouge import ROUGE_L
 from cpmi_fairseq.tuning import plots
@@ -131,5 +132,5 @@ def test_the_heat_map_shows_each_trial_at_its_lambda_and_tau():
 def test_plots_survive_a_space_of_one_point(tmp_path, lambdas):
     tuning = search(Paper(3), {"lambda": Choice(lambdas), "tau": Choice((0.0,))})
     for draw in (plots.heat_map, plots.trade_off):
-        plots.save(draw(tuning), tmp_path / "plot.png")
+        plots.save(draw(tuning), claim(tmp_path / "plot.png", "tune"))
         assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
