@@ -14,7 +14,7 @@ from cpmi_fairseq.core.settings import FIELDS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_job_options(parser, "text on standard output and in a .txt file, and jsonl in any other")
+    add_job_options(parser, "text on standard output and jsonl in a file")
     add_model_options(parser, FIELDS)
     add_batch_size(parser)
     add_gated_share(parser)
@@ -27,9 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    text_by_default = args.output is None or args.output.suffix.lower() == ".txt"
-    is_text = args.format == "text" if args.format else text_by_default
     if not asked_settings(args).get("verify"):
         refuse_flags(args, ("cite", "max_risk", "mend_tries"), "--preset verified")
     as_text = with_citations if args.cite else one_line
-    RecordsRun(args, scoring=False, as_text=as_text if is_text else None).run()
+    RecordsRun(args, scoring=False, as_text=as_text).run()

@@ -171,3 +171,10 @@ def test_a_run_of_a_detector_that_is_gone_opens_and_is_left_alone(detect, tmp_pa
     result = detect(half / "input.jsonl", "-o", output)
     assert (result.code, output.read_bytes()) == (2, before)
     assert "finish the file with the flags and the release that began it" in result.err
+
+
+def test_a_finished_table_fails_the_gate_again(detect, write_jsonl, tmp_path):
+    source = write_jsonl({**row, "faithful": True} for row in ROWS)
+    flags = ("--threshold", 0.0001, "--fail-on-unsupported", "-o", tmp_path / "found.csv")
+    first, again = detect(source, *flags), detect(source, *flags)
+    assert first.code == again.code == 1 and "nothing left" in again.err
