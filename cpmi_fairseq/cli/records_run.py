@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.model_options import asked_settings, load_summarizer
 from cpmi_fairseq.cli.part_progress import PartProgress
 from cpmi_fairseq.cli.runner import Job, run_job
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Document, Record
-from cpmi_fairseq.files.record_kinds import RESULTS
+from cpmi_fairseq.core.retired_settings import lost_in_migration, migrated
+from cpmi_fairseq.core.version import VERSION
+from cpmi_fairseq.files.record_kinds import RESULTS, with_max_len_asked
 from cpmi_fairseq.files.summaries import REVIEW_MARK
 from cpmi_fairseq.verifying.display import marked
 
@@ -78,12 +81,28 @@ class RecordsRun(Job[Record]):
 
     def load(self) -> dict[str, Any]:
         self.summarizer = load_summarizer(self.args)
+        if self.first_stored and self.first_stored.cpmi_version != VERSION:
+            self._go_on_with(self.first_stored)
         if self._share is not None:
             # From the start of the whole input, so that all workers and a resumed run agree.
             tau = self.summarizer.find_tau(self.documents, self._share)
             self.summarizer.settings = self.summarizer.settings.updated({"tau": tau})
             print(f"tau {tau} gates {self._share:.0%} of the first steps", file=sys.stderr)
         return self.summarizer.describe(scoring=self.needs_summary)
+
+    def _go_on_with(self, stored: Record) -> None:
+        """Defaults may have changed since an earlier release began the run, so its own hold."""
+        now = self.summarizer.settings.to_json()
+        kept = {
+            name: value
+            for name, value in migrated(with_max_len_asked(stored.settings)).items()
+            if name in now and name not in self._asked and value != now[name]
+        }
+        if kept and not lost_in_migration(stored.settings):
+            flexible = {"flexible_min_len": now["flexible_min_len"]}
+            self.summarizer.settings = self.summarizer.settings.updated(flexible | kept)
+            listed = ", ".join(f"{name} {value}" for name, value in kept.items())
+            tell(f"{self.args.output}: going on with the settings that it stored: {listed}")
 
     def process(self, documents: Iterator[Document]) -> Iterator[Record]:
         if self.needs_summary:

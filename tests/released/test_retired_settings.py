@@ -56,3 +56,13 @@ def test_a_run_with_the_former_default_goes_on_without_a_risk(run_cpmi):
     assert run_cpmi(*SUMMARIZE, *SHORT, "-o", output).code == 0
     assert output.read_bytes().startswith(before)
     assert [record.risk is None for record in read_results(output)] == [False, False, True, True]
+
+
+def test_an_earlier_releases_run_goes_on_with_its_own_settings_and_not_the_defaults(run_cpmi):
+    output = Path("v2/lookup.jsonl")
+    assert "made with beam 2, not 3; finish" in run_cpmi(*SUMMARIZE, "--beam", 3, "-o", output).err
+    done = run_cpmi(*SUMMARIZE, "-o", output)
+    assert done.code == 0 and "settings that it stored: beam 2" in done.err
+    assert [(r.settings["beam"], r.settings["max_len"]) for r in read_results(output)] == [
+        (2, 5)
+    ] * 4
