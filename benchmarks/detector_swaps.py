@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from detector_data import Example
 
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import cut_at_sentences
 
 _SENTENCES, _LONGEST = 7, 35
 _NAME = re.compile(r"[A-Z][a-z]{2,}(?=[.,]?$)|\d+(?:,\d+)*(?=[.,]?$)")
@@ -22,7 +22,7 @@ def swapped(examples: list[Example]) -> list[Example]:
     elsewhere: list[tuple[str, str]] = []
     for example in {example.id: example for example in examples}.values():
         pick = random.Random(example.id)
-        opening = split_sentences(example.document)[:_SENTENCES]
+        opening = cut_at_sentences(example.document)[:_SENTENCES]
         own = [(kind, name) for text in opening for _, kind, name in _names(text.split())]
         pool = own if pick.random() < 2 / 3 else elsewhere
         swaps = [

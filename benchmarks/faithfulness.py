@@ -11,7 +11,7 @@ from faithfulness_table import add_options, report
 from cpmi_fairseq import Document, Record, Summarizer
 from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.files.results import read_results
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import cut_at_sentences
 from cpmi_fairseq.tuning.runner import TrialRunner
 
 BEAM, CPMI, LEAD = "Beam search", "The paper's CPMI", "First sentence"
@@ -54,7 +54,7 @@ def systems(work: Path, articles: int, only: str) -> dict[str, list[Record]]:
     found |= decode(work, beam, [name for name in DECODERS if re.search(only, name)])
     if re.search(only, LEAD):
         found[LEAD] = [
-            dataclasses.replace(r, summary=split_sentences(r.document or "")[0]) for r in beam
+            dataclasses.replace(r, summary=cut_at_sentences(r.document or "")[0]) for r in beam
         ]
     return found
 

@@ -25,7 +25,7 @@ from cpmi_fairseq.decoding.scorer import CpmiScorer, source_of
 from cpmi_fairseq.engine.devices import without_cudnn_attention
 from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.rule.objective import Objective
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import cut_at_sentences
 
 _ENDS_SENTENCE = re.compile(r"[.!?][\"')”’]*\Z")
 _NO_TOKEN_LEFT = (
@@ -217,7 +217,7 @@ class CpmiGenerator(SequenceGenerator):
         if not best["unfinished"]:
             return
         tokens = best["tokens"].tolist()[len(self.models.forced) : -1]
-        sentences = split_sentences(text_of(tokens))
+        sentences = cut_at_sentences(text_of(tokens))
         if _ENDS_SENTENCE.search(text_of(tokens)):
             best["unfinished"] = False
         elif len(sentences) > 1:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import cut_at_sentences
 from cpmi_fairseq.text.windows import pieces
 from cpmi_fairseq.text.words import content_stems, normalize
 
@@ -21,7 +21,7 @@ def passages(text: str) -> Iterator[list[str]]:
     """The words of each sentence, in even pieces where it is very long. Case plays no part."""
     words = text.split()
     start = 0
-    for sentence in split_sentences(text.lower()):
+    for sentence in cut_at_sentences(text.lower()):
         length = len(sentence.split())
         size = math.ceil(length / math.ceil(length / MAX_PASSAGE_WORDS))
         for offset in range(0, length, size):

@@ -15,7 +15,7 @@ from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection import classifiers
 from cpmi_fairseq.engine.devices import pick_device
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import claims
 
 _LABELS = {0: "CORRECT", 1: "INCORRECT"}
 _TOKENIZER = "google-bert/bert-base-uncased"
@@ -66,12 +66,12 @@ class CutJudge:
         self._logits = classifiers.sequence_logits(model, precision, where)
         self.signature = (
             f"judge:{name}|label:{_LABELS[0]}|first:source"
-            f"|cut:{self._max_tokens}|precision:{precision}"
+            f"|cut:{self._max_tokens}|sentences:claims|precision:{precision}"
         )
 
     def consistency(self, document: str, summary: str) -> list[float]:
         """One probability for each sentence of `summary`."""
-        return [self._classify(document, sentence) for sentence in split_sentences(summary)]
+        return [self._classify(document, claim.on_one_line) for claim in claims(summary)]
 
     @torch.inference_mode()
     def _classify(self, document: str, claim: str) -> float:

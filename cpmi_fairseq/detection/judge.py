@@ -11,8 +11,7 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection import classifiers, factcc
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.text.copies import Copies
-from cpmi_fairseq.text.segments import segments
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import claims, segments
 from cpmi_fairseq.text.windows import claim_pieces, windows_beside
 
 DEFAULT_JUDGE = "facebook/bart-large-mnli"
@@ -74,7 +73,7 @@ class Judge:
         signature = (
             f"judge:{name}|label:{model.config.id2label[index]}"
             f"|first:{'summary' if summary_first else 'source'}"
-            f"|window:{window}|precision:{precision}"
+            f"|window:{window}|sentences:claims|precision:{precision}"
         ) + ("|copies:accepted" if accepts_copies else "")
         logits = classifiers.sequence_logits(model, precision, where)
         return cls(logits, tokenizer, window, index, summary_first, signature, accepts_copies)
@@ -86,12 +85,13 @@ class Judge:
             1.0
             if is_copy(sentence)
             else min(max(self._probabilities(document, claim)) for claim in self._claims(sentence))
-            for sentence in split_sentences(summary)
+            for sentence in (claim.on_one_line for claim in claims(summary))
         ]
 
     def accepts(self, document: str, summary: str) -> bool:
         """Whether there is a sentence, and each reaches THRESHOLD. Stops as soon as it knows."""
-        sentences, is_copy = split_sentences(summary), self._copy_test(document)
+        sentences = [claim.on_one_line for claim in claims(summary)]
+        is_copy = self._copy_test(document)
         parts = [claim for text in sentences if not is_copy(text) for claim in self._claims(text)]
         return bool(sentences) and all(
             any(probability >= THRESHOLD for probability in self._probabilities(document, claim))
@@ -101,10 +101,8 @@ class Judge:
     def _copy_test(self, document: str) -> Callable[[str], bool]:
         if not self._accepts_copies:
             return lambda sentence: False
-        # The two splitters differ on lists and speakers' turns.
-        cuts = split_sentences(document), [each.text for each in segments(document)]
-        indexes = list(map(Copies, cuts))
-        return lambda sentence: any(copies.find(sentence) for copies in indexes)
+        copies = Copies([each.text for each in segments(document)])
+        return lambda sentence: bool(copies.find(sentence))
 
     def _claims(self, sentence: str) -> Iterator[str]:
         return claim_pieces(sentence, self._count_tokens, self._max_tokens)

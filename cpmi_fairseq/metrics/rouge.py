@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
 from cpmi_fairseq.metrics.rouge_tokens import needs_unicode_tokens, unicode_tokens
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import cut_at_sentences
 
 ROUGE_L = Measure("rougeL", "ROUGE-L")
 
@@ -40,7 +40,7 @@ class Rouge(Metric):
         self._unicode = scorer(lambda text: unicode_tokens(text, stock_tokens))
         self.signature = (
             f"rouge-score:{version('rouge-score')}|F1|tokenizer:default,unicode-beyond-latin-1"
-            "|stemming:porter|L:whole-text|Lsum:by-sentence|references:best"
+            "|stemming:porter|L:whole-text|Lsum:by-segment|references:best"
         )
 
     def score(self, records: Sequence[Record]) -> list[Tallies]:
@@ -58,7 +58,7 @@ class Rouge(Metric):
 
 def _sentence_a_line(text: str) -> str:
     """One sentence a line, as ROUGE-Lsum expects. The other variants ignore line breaks."""
-    return "\n".join(sentence for line in text.split("\n") for sentence in split_sentences(line))
+    return "\n".join(sentence for line in text.split("\n") for sentence in cut_at_sentences(line))
 
 
 def _sentence_a_line_in_any_script(text: str) -> str:

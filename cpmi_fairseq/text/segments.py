@@ -1,10 +1,11 @@
 """Sentences with their places, in text laid out as Markdown, lists or speakers' turns."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.sentences import sentence_spans
 from cpmi_fairseq.text.words import FUNCTION_WORDS
 
 WORD = re.compile(r"\S+")
@@ -59,29 +60,32 @@ class Segment:
     is_claim: bool = True
     speaker: str = ""
 
+    @property
+    def on_one_line(self) -> str:
+        return " ".join(self.text.split())
+
 
 def segments(text: str) -> list[Segment]:
     """Every sentence, in order. Only whitespace and markers lie between them."""
-    is_cased = text != text.lower()
     found: list[Segment] = []
     for start, end, is_heading in _blocks(text):
         turn = SPEAKER.match(text, start, end)
         speaker = turn["name"] if turn and not _LEAD_IN.match(text[start:end].lstrip()) else ""
-        block = text[start:end]
-        words = list(WORD.finditer(text, start, end))
-        first = 0
-        for sentence in split_sentences(block if is_cased else block.lower()):
-            last = first + len(sentence.split())
-            found += _around_lead_in(
-                text, words[first].start(), words[last - 1].end(), is_heading, speaker
-            )
-            first = last
+        for first, last in sentence_spans(text, start, end):
+            found += _around_lead_in(text, first, last, is_heading, speaker)
     return found
 
 
 def claims(text: str) -> list[Segment]:
     """The sentences that assert something."""
     return [segment for segment in segments(text) if segment.is_claim]
+
+
+def cut_at_sentences(text: str) -> list[str]:
+    """Each segment on one line, with the markers before it, so that no word is left out."""
+    ends = [segment.end for segment in segments(text)][:-1]
+    parts = (text[start:end].split() for start, end in itertools.pairwise([0, *ends, len(text)]))
+    return [" ".join(words) for words in parts if words]
 
 
 def without_markup(text: str) -> str:

@@ -1,9 +1,9 @@
-"""Sentences of English text, cased or lowercased, with nothing to download."""
+"""The rule for a break between two English sentences. `segments` applies it to a text."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\u2029")
 _OPENERS = "\"'`([“‘"
 _CLOSERS = "\"'\\)]”’"
 # These lead into the next word, whatever its case.
@@ -21,22 +21,16 @@ _SENTENCE_STARTERS = re.compile(
 )
 
 
-def split_sentences(text: str) -> list[str]:
-    """Only whitespace is cut, so the sentences' words, in order, are `text.split()`."""
-    cased = any(character.isupper() for character in text)
-    return [
-        " ".join(words)
-        for paragraph in _PARAGRAPH_BREAK.split(text)
-        for words in _sentences_of(paragraph.split(), cased)
-    ]
-
-
-def _sentences_of(words: list[str], cased: bool) -> Iterator[list[str]]:
-    start = 0
-    for end in range(1, len(words) + 1):
-        if end == len(words) or _is_boundary(words[end - 1], words[end], cased):
-            yield words[start:end]
-            start = end
+def sentence_spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each sentence of one block, which is `text[start:end]`."""
+    block = text[start:end]
+    cased, first = block != block.lower(), None
+    for word, following in itertools.pairwise([*re.finditer(r"\S+", block), None]):
+        assert word
+        first = word.start() if first is None else first
+        if following is None or _is_boundary(word[0], following[0], cased):
+            yield start + first, start + word.end()
+            first = None
 
 
 def _is_boundary(word: str, following: str, cased: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import cut_at_sentences
 
 CountTokens = Callable[[str], int]
 
@@ -44,7 +44,7 @@ def windows(document: str, count_tokens: CountTokens, limit: int) -> list[str]:
     found = []
     held: list[str] = []
     used = last_length = 0
-    for sentence in split_sentences(document):
+    for sentence in cut_at_sentences(document):
         for piece in pieces(sentence, count_inner, limit):
             length = count_inner(piece)
             if held and used + length > limit:

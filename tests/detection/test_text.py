@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from cpmi_fairseq.detection.evidence import MAX_PASSAGE_WORDS, Evidence, passages
 from cpmi_fairseq.text.names import unsupported_names
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import cut_at_sentences
 from cpmi_fairseq.text.windows import windows
 from cpmi_fairseq.text.words import terms
 
@@ -27,20 +27,20 @@ def count_words(text):
     ],
 )
 def test_sentences_split_alike_in_either_case(sentences, case):
-    assert split_sentences(case(" ".join(sentences))) == [case(text) for text in sentences]
+    assert cut_at_sentences(case(" ".join(sentences))) == [case(text) for text in sentences]
 
 
 def test_an_abbreviation_can_end_a_sentence():
-    assert len(split_sentences("She moved to the U.S. He stayed.")) == 2
+    assert len(cut_at_sentences("She moved to the U.S. He stayed.")) == 2
 
 
 def test_a_blank_line_ends_a_sentence_and_a_wrapped_line_does_not():
-    assert split_sentences("Title\r\n\r\nThe river\nrose.") == ["Title", "The river rose."]
+    assert cut_at_sentences("Title\r\n\r\nThe river\nrose.") == ["Title", "The river rose."]
 
 
 @given(PROSE)
 def test_splitting_keeps_every_word(text):
-    assert [word for part in split_sentences(text) for word in part.split()] == text.split()
+    assert [word for part in cut_at_sentences(text) for word in part.split()] == text.split()
     assert [word for words in passages(text) for word in words] == text.split()
 
 
