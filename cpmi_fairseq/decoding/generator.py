@@ -25,9 +25,9 @@ from cpmi_fairseq.decoding.scorer import CpmiScorer, source_of
 from cpmi_fairseq.engine.devices import without_cudnn_attention
 from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.rule.objective import Objective
+from cpmi_fairseq.text.cohesion import is_finished
 from cpmi_fairseq.text.segments import cut_at_sentences
 
-_ENDS_SENTENCE = re.compile(r"[.!?][\"')”’]*\Z")
 _NO_TOKEN_LEFT = (
     "no token is left to choose before the minimum length; lower it, or block fewer repeats"
 )
@@ -218,7 +218,7 @@ class CpmiGenerator(SequenceGenerator):
             return
         tokens = best["tokens"].tolist()[len(self.models.forced) : -1]
         sentences = cut_at_sentences(text_of(tokens))
-        if _ENDS_SENTENCE.search(text_of(tokens)):
+        if is_finished(text_of(tokens)):
             best["unfinished"] = False
         elif len(sentences) > 1:
             wanted = " ".join(sentences[:-1]).split()

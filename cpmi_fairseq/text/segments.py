@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cpmi_fairseq.text.cohesion import is_finished
 from cpmi_fairseq.text.sentences import sentence_spans
 from cpmi_fairseq.text.words import FUNCTION_WORDS
 
@@ -20,7 +21,6 @@ SPEAKER = re.compile(
 )
 _BOLD_LINE = re.compile(r"\s*(\*\*|__)[^*_]+\1:?\s*")
 _TABLE_ROW = re.compile(r"\s*(?:\||```)")
-_ENDED = re.compile(r"[.!?][\"')\]”’*_]*\s*\Z")
 _MARKUP = re.compile(r"\]\([^)\s]{0,500}\)|(?<!\w)[*_`\[]+(?=\S)|(?<=\S)(?:[*`]+|_+(?!\w))")
 _ABOUT = (
     r"(?:summary|summaries|overview|recap|tl;?dr|conclusion|highlights|takeaways"
@@ -111,7 +111,7 @@ def _blocks(text: str) -> Iterator[tuple[int, int, bool]]:
     """The start and end of each stretch that no sentence leaves, and whether it is a heading."""
     for lines in _paragraphs(text):
         width = max(len(line[0].rstrip()) for line in lines)
-        is_prose = width >= _LEAST_WRAPPED_WIDTH and bool(_ENDED.search(lines[-1][0]))
+        is_prose = width >= _LEAST_WRAPPED_WIDTH and is_finished(lines[-1][0].rstrip())
         start, is_heading = lines[0].start(), False
         for before, line in zip([None, *lines], lines, strict=False):
             if before and not is_heading and _runs_on(before[0], line[0], width, is_prose):
@@ -144,7 +144,7 @@ def _runs_on(before: str, line: str, width: int, is_prose: bool) -> bool:
         return False
     is_full = is_prose and len(before) + 1 + len(opening) > width
     if SPEAKER.match(line):
-        return is_full and not SPEAKER.match(before) and not _ENDED.search(before)
+        return is_full and not SPEAKER.match(before) and not is_finished(before)
     if opening[0].islower() or before.endswith(",") or before.split()[-1] in FUNCTION_WORDS:
         return True
     return is_full
