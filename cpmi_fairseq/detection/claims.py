@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cpmi_fairseq.detection.source import LEANS_BACK, Source
+from cpmi_fairseq.detection.source import Source
+from cpmi_fairseq.text.cohesion import early_pronoun
 from cpmi_fairseq.text.segments import without_markup
 
 _MOST_WORDS = 70
 _PRONOUN = re.compile(r"(?i)(?:(he|she)|his|her)\Z")
-_OPENS_WITH_PRONOUN = re.compile(r"(?i)(?:\S+, )?(?:he|she|his|her)\b")
 _NAME = re.compile(r"(?<![\w'’-])[A-ZÀ-Þ][^\W\d]+(?:[ -][A-ZÀ-Þ][^\W\d]+)*(?![\w'’-])")
 # A sentence's subject starts within this many characters.
 _SUBJECT_REACH = 40
@@ -42,13 +42,18 @@ def make_claim(source: Source, sentence: str, earlier: Sequence[str] = ()) -> Cl
     words = [without_markup(word) for word in sentence.split()]
     if source.copies.find(sentence):
         return Claim(tuple(words))
-    if _OPENS_WITH_PRONOUN.match(" ".join(words)) and (person := _subject(source, earlier)):
+    if _opens_with_he_or_she(" ".join(words)) and (person := _subject(source, earlier)):
         for place, word in enumerate(words[:2]):
             if pronoun := _PRONOUN.match(word):
                 words[place] = person if pronoun[1] else f"{person}'s"
                 break
-    leans_back = earlier and LEANS_BACK.match(" ".join(words).lower())
+    leans_back = earlier and early_pronoun(" ".join(words))
     return Claim(tuple(words), earlier[-1] if leans_back else "")
+
+
+def _opens_with_he_or_she(sentence: str) -> bool:
+    pronoun = early_pronoun(sentence)
+    return bool(pronoun and pronoun.is_first and _PRONOUN.match(pronoun.word))
 
 
 def _subject(source: Source, earlier: Sequence[str]) -> str:
@@ -56,7 +61,7 @@ def _subject(source: Source, earlier: Sequence[str]) -> str:
     condemn a true sentence."""
     for sentence in map(without_markup, reversed(earlier[-_MOST_SENTENCES_BACK:])):
         people = [name for name in _NAME.finditer(sentence) if _is_person(source, name[0])]
-        if not _OPENS_WITH_PRONOUN.match(sentence):
+        if not _opens_with_he_or_she(sentence):
             return people[0][0] if len(people) == 1 and people[0].start() < _SUBJECT_REACH else ""
         if people:
             break

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from cpmi_fairseq.detection.verdict import Span
+from cpmi_fairseq.text.cohesion import early_pronoun
 from cpmi_fairseq.text.copies import Copies
 from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
 from cpmi_fairseq.text.segments import Segment, segments, without_markup
@@ -29,7 +30,6 @@ _CONTEXT_DISCOUNT = 0.3
 _LEAD_BONUS = 2.0
 # Neighbours say who "he" is, and answer a speaker's question.
 _NEIGHBOUR_SHARE = 0.15
-LEANS_BACK = re.compile(r"\W*(?:\w+\W+){0,3}?(?:he|she|it|they|his|her|its|their|this|these)\b")
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Source:
             is_open &= self._lengths <= room
             is_open[best] = False
             bonus[max(best - 1, 0) : best + 2] += _NEIGHBOUR_SHARE * gains[best]
-            if best and LEANS_BACK.match(self.passages[best].plain):
+            if best and early_pronoun(self.passages[best].plain):
                 bonus[best - 1] += 2 * _NEIGHBOUR_SHARE * gains[best]
             for key in worth:
                 if best in self._holders.get(key, ()):

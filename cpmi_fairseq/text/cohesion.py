@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from cpmi_fairseq.text.names import unsupported_names
 from cpmi_fairseq.text.words import content_stems
 
 _FINISHED = re.compile(r"[.!?…。！？][\"')\]”’*_]*\Z")
-_LEANS_BACK = re.compile(
+_PRONOUN = re.compile(
+    r"(?i)\W*(?P<before>(?:\w+\W+){0,3}?)(?P<word>he|she|it|they|his|her|its|their|this|these)\b"
+)
+_ONE_ADVERB = re.compile(r"(?:[\w-]+, )?")
+_LINK = re.compile(
     r"""\W*(?:
-        (?:but|and|however|also|so|yet|meanwhile|instead|then|later|another|other|both|that|such)\b
-        |(?:[\w-]+,\ )?(?:he|she|it|they|his|her|its|their|this|these|those)\b
+        (?:but|and|however|also|so|yet|meanwhile|instead|then|later|another|other|both|that|those
+            |such)\b
         |the\ (?:pair|latter|former|same|move|\d+-year-old(?=,|\ (?:was|has|had|is|will|\w+ed)\b))
     )""",
     re.IGNORECASE | re.VERBOSE,
@@ -24,13 +29,29 @@ _NEGATION = re.compile(r"(?i)\b(?:not?|never|nothing|without)\b|n['’]t\b")
 _WORDS_FOR_ONE_NEW = 8
 
 
+class Pronoun(NamedTuple):
+    """`is_first` says that nothing stands before the pronoun but a word such as "Later,"."""
+
+    word: str
+    is_first: bool
+
+
 def is_finished(sentence: str) -> bool:
     return bool(_FINISHED.search(sentence))
 
 
+def early_pronoun(sentence: str) -> Pronoun | None:
+    """The first pronoun among the sentence's first four words, in lower case."""
+    found = _PRONOUN.match(sentence)
+    if not found:
+        return None
+    return Pronoun(found["word"].lower(), bool(_ONE_ADVERB.fullmatch(found["before"])))
+
+
 def leans_back(sentence: str) -> bool:
     """Whether it opens with a word that needs the sentence before, such as `He` or `But`."""
-    return bool(_LEANS_BACK.match(sentence))
+    pronoun = early_pronoun(sentence)
+    return bool(_LINK.match(sentence) or (pronoun and pronoun.is_first))
 
 
 def breaks_off(sentence: str) -> bool:
