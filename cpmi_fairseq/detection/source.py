@@ -14,6 +14,7 @@ from cpmi_fairseq.text.cohesion import early_pronoun
 from cpmi_fairseq.text.copies import Copies
 from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
 from cpmi_fairseq.text.segments import Segment, segments, without_markup
+from cpmi_fairseq.text.transcripts import is_dialogue
 from cpmi_fairseq.text.words import content_stems, normalize
 
 _MOST_PASSAGE_CHARACTERS, _MOST_EVIDENCE_CHARACTERS = 400, 1200
@@ -66,8 +67,7 @@ class Source:
 
     @cached_property
     def is_conversation(self) -> bool:
-        speakers = [sentence.speaker for sentence in self.sentences if sentence.speaker]
-        return len(speakers) > len(self.sentences) / 2 and len(set(speakers)) > 1
+        return is_dialogue(self.sentences)
 
     def ranked(self, claim: str) -> list[tuple[Span, float]]:
         """Each sentence with the share of the claim's words that it holds, the best first.

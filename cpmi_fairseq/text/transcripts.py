@@ -1,8 +1,9 @@
 """A transcript of speech, without the hesitations and sound marks that a summarizer would copy."""
 
 import re
+from collections.abc import Sequence
 
-from cpmi_fairseq.text.segments import SPEAKER
+from cpmi_fairseq.text.segments import SPEAKER, Segment, segments
 
 _SOUND = re.compile(
     r"[\[{(](?:vocalsound|nonvocalsound|disfmarker|gap|pause|comment|inaudible|unintelligible"
@@ -18,13 +19,20 @@ _HESITATION = re.compile(rf"{_BEFORE}(?:[Uu]h+|[Uu]m+|[Ee]rm|[Hh]m+|Mm+)(?! - ){
 _STUTTER = re.compile(r"\b(the|an?|we|and|if|but)(?: \1)+(?![\w'’-])")
 _LOOSE_MARKS = re.compile(r"(?: ?,){0,9} ?([,.?!])(?: [,.](?!\S)){0,9}(?!\S)")
 _LEADING_MARKS = re.compile(r"\A[,.?!]+(?:\s+|\Z)")
+# In a short chat, each speaker may speak only once.
+_MOST_SINGLE_TURNS = 4
+
+
+def is_dialogue(sentences: Sequence[Segment]) -> bool:
+    """Whether most sentences are in speakers' turns. A form, whose labels all differ, is none."""
+    spoken = [sentence for sentence in sentences if sentence.speaker]
+    turns = [each.speaker for each in spoken if each.text.lstrip("*_").startswith(each.speaker)]
+    is_form = len(set(turns)) == len(turns) > _MOST_SINGLE_TURNS
+    return 2 * len(spoken) > len(sentences) and len(turns) > 1 and not is_form
 
 
 def is_transcript(text: str) -> bool:
-    """Whether most of its lines are turns, of speakers who speak more than once."""
-    lines = [line for line in text.splitlines() if line.strip()]
-    speakers = [turn["name"] for turn in map(SPEAKER.match, lines) if turn]
-    return 2 * len(speakers) > len(lines) and 2 * len(set(speakers)) <= len(speakers)
+    return is_dialogue(segments(text))
 
 
 def tidied(text: str) -> str:
