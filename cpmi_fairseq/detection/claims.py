@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.text.cohesion import early_pronoun
-from cpmi_fairseq.text.segments import without_markup
+from cpmi_fairseq.text.markup import without_markup
 
 _MOST_WORDS = 70
 _PRONOUN = re.compile(r"(?i)(?:(he|she)|his|her)\Z")
@@ -39,7 +39,7 @@ class Claim:
 
 
 def make_claim(source: Source, sentence: str, earlier: Sequence[str] = ()) -> Claim:
-    words = [without_markup(word) for word in sentence.split()]
+    words = without_markup(" ".join(sentence.split())).split(" ")
     if source.copies.find(sentence):
         return Claim(tuple(words))
     if _opens_with_he_or_she(" ".join(words)) and (person := _subject(source, earlier)):

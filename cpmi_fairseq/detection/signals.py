@@ -63,10 +63,11 @@ class Observer:
     def __init__(self, reader: Reads) -> None:
         self._reader = reader
         self._lexicon = lru_cache(_PREPARED_SOURCES)(
-            lambda source: Lexicon(source.text, reader.vocabulary)
+            lambda source: Lexicon(source.plain_text, reader.vocabulary)
         )
 
     def __call__(self, source: Source, claim: Claim) -> Observation:
+        source = source.about(claim.text, [claim.context])
         premise = source.premise(claim.text, claim.context)
         passages = list(source.as_read(premise))
         reading = self._reader.read(passages, claim.words)
@@ -89,6 +90,10 @@ class Observer:
         owners = np.repeat(np.arange(len(plain)), [len(word) + 1 for word in plain])
         for quantity in find_quantities(" ".join(plain)):
             words = owners[quantity.start : quantity.end]
+            if (
+                "^" in plain[words[-1]]
+            ):  # The exponent is part of the number, so both must be there.
+                continue
             if quantity in source.quantities:
                 for name in _MISSING:
                     signals[name][words] = 0

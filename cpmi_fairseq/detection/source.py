@@ -1,28 +1,39 @@
 """A document prepared for checking: its passages, and which of them bear on a claim."""
 
+import bisect
+import copy
+import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from cpmi_fairseq.core.source_files import SourceFile, placed
+from cpmi_fairseq.detection.passages import Passage, passages_of
 from cpmi_fairseq.detection.verdict import Span
+from cpmi_fairseq.text.blocks import Block, blocks
 from cpmi_fairseq.text.cohesion import early_pronoun
 from cpmi_fairseq.text.copies import Copies
+from cpmi_fairseq.text.json_records import is_json, json_blocks
+from cpmi_fairseq.text.markup import plain_line
 from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
-from cpmi_fairseq.text.segments import Segment, segments, without_markup
+from cpmi_fairseq.text.segments import Segment, segments_of
+from cpmi_fairseq.text.subjects import SPEAKS_OF_ITSELF, Subject, mentioned, named_by, subject_of
 from cpmi_fairseq.text.transcripts import is_dialogue
 from cpmi_fairseq.text.words import content_stems, normalize
 
-_MOST_PASSAGE_CHARACTERS, _MOST_EVIDENCE_CHARACTERS = 400, 1200
+_MOST_EVIDENCE_CHARACTERS = 1200
 _TOKEN = re.compile(r"[a-z]{1,10}|\d{1,4}|\S")
 # A premise is short where one passage holds all the claim's words, and long where none does.
 _LEAST_PREMISE_TOKENS, _MOST_PREMISE_TOKENS = 110, 330
 # A source that is only this much longer than the premise is read whole.
 _SLACK_TOKENS = 30
+# Titles and lead-ins may lengthen the longest premise by this much.
+_MOST_EXTRA_TOKENS = 80
 # What a word is still worth once a chosen passage holds it.
 _REPEAT_DISCOUNT = 0.3
 # What the words of the sentence before are worth, to a claim that points back to it.
@@ -31,39 +42,137 @@ _CONTEXT_DISCOUNT = 0.3
 _LEAD_BONUS = 2.0
 # Neighbours say who "he" is, and answer a speaker's question.
 _NEIGHBOUR_SHARE = 0.15
+_REMEMBERED_VIEWS = 16
 
 
-@dataclass(frozen=True)
-class Passage:
-    """A sentence, or a part of a very long one. `sentence` is that sentence's index."""
+class Place(NamedTuple):
+    """Where something stands: its file's name or place in a list, its page from 1, and the plain
+    text of the nearest heading. Each is None where it is not known."""
 
-    span: Span
-    sentence: int
-    speaker: str
-    plain: str
+    source: str | int | None = None
+    page: int | None = None
+    heading: str | None = None
 
 
 class Source:
-    """Needs no model, so it is cheap. Offsets count the characters of `text`."""
+    """Needs no model, so it is cheap. Offsets count the characters of `text`.
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.sentences = segments(text)
-        self.passages = [
-            Passage(span, index, sentence.speaker, normalize(without_markup(span.text)))
-            for index, sentence in enumerate(self.sentences)
-            for span in _pieces(sentence)
-        ]
-        self.copies = Copies([sentence.text for sentence in self.sentences])
-        self._lengths = np.array([len(_TOKEN.findall(each.plain)) + 1 for each in self.passages])
+    With `files`, `text` is their joined text, and each file is parsed by itself.
+    """
+
+    def __init__(self, text: str, files: Sequence[SourceFile] = ()) -> None:
+        self.text, self.files = text, tuple(files)
+        self.blocks: list[Block] = []
+        self.sentences: list[Segment] = []
+        self.passages: list[Passage] = []
+        self._file_starts: list[int] = []
+        self._subjects: list[Subject] = []
+        for start, file in placed(files or [SourceFile(text)]):
+            self._add(file, start)
+        self._lengths = np.array([_length(each.plain) for each in self.passages])
         self._holders: dict[str, list[int]] = defaultdict(list)
+        keys_of_context = lru_cache(maxsize=8)(_keys)
         for index, passage in enumerate(self.passages):
-            for key in _keys(f"{passage.speaker} {passage.plain}"):
+            keys = _keys(f"{passage.speaker} {passage.plain}")
+            for key in keys.union(*map(keys_of_context, passage.context)):
                 self._holders[key].append(index)
+        # The passages that may be read or looked in. `about` gives a source with fewer.
+        self._in_view = np.ones(len(self.passages), dtype=bool)
+        self._named: frozenset[int] = frozenset()
+        self._view: Callable[[frozenset[int]], Source] | None = None
+
+    def _add(self, file: SourceFile, start: int) -> None:
+        found = (json_blocks if is_json(file.text) else blocks)(file.text, start)
+        sentences = [sentence for block in found for sentence in segments_of(block)]
+        subject = subject_of(found, file.text, file.name) if self.files[1:] else Subject("", ())
+        place, title = len(self._subjects), normalize(subject.title)
+        self.passages += passages_of(sentences, len(self.sentences), place, title)
+        self.blocks += found
+        self.sentences += sentences
+        self._file_starts.append(start)
+        self._subjects.append(subject)
+
+    def about(self, claim: str, earlier: Sequence[str] = ()) -> "Source":
+        """This source as far as `claim` can be about it, with the same offsets and indices.
+
+        A claim that names whom one file is about gets no support from a file about someone else,
+        but for the sentences there that name them too. A claim that says "it" or "the company"
+        is about whom the summary's `earlier` sentences named last.
+        """
+        if self._named or len({subject.name for subject in self._subjects} - {()}) < 2:
+            return self
+        named = named_by(claim, self._subjects)
+        if early_pronoun(claim) or SPEAKS_OF_ITSELF.search(claim):
+            before = (named_by(sentence, self._subjects) for sentence in reversed(earlier))
+            named |= next(filter(None, before), frozenset())
+        self._view = self._view or lru_cache(_REMEMBERED_VIEWS)(self._held_to)
+        return self._view(named) if named else self
+
+    def _held_to(self, named: frozenset[int]) -> "Source":
+        names = {self._subjects[place].name for place in named}
+        view = copy.copy(self)
+        view._named = named
+        view._in_view = np.zeros_like(self._in_view)
+        for file, group in itertools.groupby(enumerate(self.passages), lambda each: each[1].file):
+            indices, passages = zip(*group, strict=True)
+            is_open = file in named or not self._subjects[file].name
+            view._in_view[list(indices)] = is_open or self._bearing_on(names, passages)
+        for name in ("copies", "plain_text", "quantities"):
+            vars(view).pop(name, None)
+        return view
+
+    def _bearing_on(self, names: set[tuple[str, ...]], passages: Sequence[Passage]) -> list[bool]:
+        """Which passages of a file about someone else speak of one of `names`."""
+        own = self._subjects[passages[0].file].name
+        others = [tuple(term for term in name if term not in own) or name for name in names]
+        found: list[bool] = []
+        balance = 0
+        for passage in passages:
+            text = " ".join([*passage.context, passage.plain])
+            is_named = any(mentioned(name, text) for name in others)
+            is_own = bool(mentioned(own, text) or SPEAKS_OF_ITSELF.search(text))
+            balance += is_named - is_own
+            goes_on = bool(found and found[-1] and not is_own and early_pronoun(passage.plain))
+            found.append(is_named or goes_on)
+        # A file that speaks of them more than of its own subject is about them as well.
+        return [True] * len(found) if balance > 1 else found
+
+    @cached_property
+    def copies(self) -> Copies:
+        hidden = {self.passages[index].sentence for index in np.flatnonzero(~self._in_view)}
+        return Copies([None if n in hidden else each.text for n, each in enumerate(self.sentences)])
+
+    @cached_property
+    def plain_text(self) -> str:
+        """What words and numbers are looked up in: the passages as they are read, in lower case."""
+        lines: list[str] = []
+        before: Passage | None = None
+        for passage in itertools.compress(self.passages, self._in_view):
+            block = self.sentences[passage.sentence].block
+            if block and block.kind == "item" and block.start == passage.span.start:
+                lines.append(block.label)
+            lines += [*_unread_context(passage, before), passage.plain]
+            before = passage
+        return "\n".join(lines)
 
     @cached_property
     def quantities(self) -> KnownQuantities:
-        return KnownQuantities(normalize(self.text))
+        return KnownQuantities(normalize(self.plain_text))
+
+    def place_of(self, offset: int) -> Place:
+        """The file, the page and the heading of the character at `offset`."""
+        number = bisect.bisect_right(self._file_starts, offset) - 1
+        start = self._file_starts[number]
+        nearest = bisect.bisect_right(self.blocks, offset, key=lambda block: block.start) - 1
+        block = self.blocks[nearest] if nearest >= 0 else None
+        heading = block.heading if block and block.start >= start else None
+        title = plain_line(heading.text) if heading else None
+        if not self.files:
+            return Place(heading=title)
+        file = self.files[number]
+        return Place(
+            file.name, bisect.bisect_right(file.page_starts, offset - start) or None, title
+        )
 
     @cached_property
     def is_conversation(self) -> bool:
@@ -78,7 +187,8 @@ class Source:
         owners = [passage.sentence for passage in self.passages]
         np.maximum.at(shares, np.array(owners, dtype=int), self.coverage(claim))
         copied = self.copies.find(claim)
-        order = sorted(range(len(shares)), key=lambda i: (i not in copied, -shares[i]))
+        shown = {self.passages[index].sentence for index in np.flatnonzero(self._in_view)}
+        order = sorted(shown, key=lambda i: (i not in copied, -shares[i], i))
         return [
             (self.span_of(index), float(shares[index]))
             for index in order
@@ -107,22 +217,29 @@ class Source:
         """
         uncovered = 1 - self.coverage(claim).max(initial=0)
         room = _LEAST_PREMISE_TOKENS + (_MOST_PREMISE_TOKENS - _LEAST_PREMISE_TOKENS) * uncovered
-        if self._lengths.sum() <= room + _SLACK_TOKENS:
-            return list(range(len(self.passages)))
+        if self._lengths[self._in_view].sum() <= room + _SLACK_TOKENS:
+            whole = np.flatnonzero(self._in_view).tolist()
+            if sum(map(_length, self.as_read(whole))) <= _MOST_PREMISE_TOKENS + _MOST_EXTRA_TOKENS:
+                return whole
         worth = {key: _CONTEXT_DISCOUNT * value for key, value in self._worth(context).items()}
         worth |= self._worth(claim)
         bonus = _LEAD_BONUS / np.arange(1, len(self.passages) + 1)
         chosen: list[int] = []
-        is_open = np.ones(len(self.passages), dtype=bool)
+        is_open = self._in_view.copy()
+        paid = {""}
         while is_open.any():
             gains = self._gains(worth)
             best = int(np.where(is_open, gains + bonus, -1).argmax())
             chosen.append(best)
-            room -= self._lengths[best]
+            passage = self.passages[best]
+            room -= self._lengths[best] + sum(
+                map(_length, {passage.title, *passage.context} - paid)
+            )
+            paid.update(passage.context, [passage.title, passage.plain])
             is_open &= self._lengths <= room
             is_open[best] = False
             bonus[max(best - 1, 0) : best + 2] += _NEIGHBOUR_SHARE * gains[best]
-            if best and early_pronoun(self.passages[best].plain):
+            if best and early_pronoun(passage.plain):
                 bonus[best - 1] += 2 * _NEIGHBOUR_SHARE * gains[best]
             for key in worth:
                 if best in self._holders.get(key, ()):
@@ -130,14 +247,23 @@ class Source:
         return sorted(chosen)
 
     def as_read(self, premise: list[int]) -> Iterator[str]:
-        """The passages as a model reads them: each ends, and is known by its speaker."""
+        """The passages as a model reads them: each ends, and is known by its speaker.
+
+        A title or a context stands before the first passage of a run that shares it.
+        """
+        before: Passage | None = None
         for index in premise:
             passage = self.passages[index]
             text, speaker = passage.plain, normalize(passage.speaker)
             if speaker and index - 1 not in premise and not text.startswith(speaker):
                 text = f"{speaker}: {text}"
-            is_last = passage.span.end == self.sentences[passage.sentence].end
-            yield f"{text}." if is_last and text[-1:].isalnum() else text
+            sentence = self.sentences[passage.sentence]
+            is_last = passage.span.end == sentence.end or bool(
+                sentence.block and sentence.block.cells
+            )
+            text += "." if is_last and text[-1:].isalnum() else ""
+            yield " ".join([*_unread_context(passage, before), text])
+            before = passage
 
     def _worth(self, claim: str) -> dict[str, float]:
         counts = {key: len(self._holders.get(key, ())) for key in sorted(_keys(claim))}
@@ -147,7 +273,7 @@ class Source:
         gains = np.zeros(len(self.passages))
         for key, value in worth.items():
             gains[self._holders.get(key, [])] += value
-        return gains
+        return gains * self._in_view
 
 
 def _keys(text: str) -> set[str]:
@@ -161,13 +287,14 @@ def _keys(text: str) -> set[str]:
     }
 
 
-def _pieces(sentence: Segment) -> Iterator[Span]:
-    """Even parts, cut between words where there are any."""
-    size = len(sentence.text) // math.ceil(len(sentence.text) / _MOST_PASSAGE_CHARACTERS)
-    if size == len(sentence.text):
-        yield Span(sentence.text, sentence.start, sentence.end)
-        return
-    for part in re.finditer(
-        rf"(?s)\S.{{0,{size + 20}}}(?<=\S)(?!\S)|\S{{1,{size}}}", sentence.text
-    ):
-        yield Span(part[0], sentence.start + part.start(), sentence.start + part.end())
+def _length(text: str) -> int:
+    return len(_TOKEN.findall(text)) + 1
+
+
+def _unread_context(passage: Passage, before: Passage | None) -> Iterator[str]:
+    """The passage's title and context, less what the passage before it has just said."""
+    is_same_file = before is not None and before.file == passage.file
+    said = {before.title, *before.context, before.plain} if before and is_same_file else set()
+    for text in dict.fromkeys([passage.title, *passage.context]):
+        if text and text not in said and text != passage.plain:
+            yield text if text[-1] in ":.!?,;" else f"{text}:"

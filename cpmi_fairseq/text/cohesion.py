@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cpmi_fairseq.text.names import unsupported_names
-from cpmi_fairseq.text.words import content_stems
+from cpmi_fairseq.text.words import SUPERSCRIPTS, content_stems
 
-_FINISHED = re.compile(r"[.!?…。！？][\"')\]”’*_]*\Z")
+_FINISHED = re.compile(rf"[.!?…。！？][\"')\]”’*_{SUPERSCRIPTS}]*\Z")
 _PRONOUN = re.compile(
     r"(?i)\W*(?P<before>(?:\w+\W+){0,3}?)(?P<word>he|she|it|they|his|her|its|their|this|these)\b"
 )

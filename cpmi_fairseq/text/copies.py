@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from cpmi_fairseq.text.segments import without_markup
+from cpmi_fairseq.text.markup import without_markup
 from cpmi_fairseq.text.words import normalize
 
 # A list's items have no full stop, and a quotation's marks may open or close in another sentence.
@@ -12,10 +12,13 @@ _IGNORED = re.compile(r"[\s\"']|\.(?!\d)")
 
 
 class Copies:
-    """Part of a sentence does not count, since the rest may deny it."""
+    """Part of a sentence does not count, since the rest may deny it.
 
-    def __init__(self, sentences: Sequence[str]) -> None:
-        keys = [_key(sentence) for sentence in sentences]
+    None stands for a sentence that no claim may copy.
+    """
+
+    def __init__(self, sentences: Sequence[str | None]) -> None:
+        keys = ["\n" if sentence is None else _key(sentence) for sentence in sentences]
         self._text = "".join(keys)
         edges = [0, *itertools.accumulate(map(len, keys))]
         self._starts = {edge: index for index, edge in enumerate(edges[:-1])}

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from cpmi_fairseq.text.dates import Moment
 from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
-from cpmi_fairseq.text.words import FUNCTION_WORDS, NUMBER_WORDS, without_accents
+from cpmi_fairseq.text.words import FUNCTION_WORDS, NUMBER_WORDS, SUPERSCRIPTS, without_accents
 
-BARE_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_][^\W_]*")
+BARE_WORD = re.compile(rf"\d+(?:[.,]\d+)*|[^\W\d_{SUPERSCRIPTS}][^\W_{SUPERSCRIPTS}]*")
 
 # Words are compared by this many characters, so that one huge word costs no more than prose.
 _LONGEST_KEY = 64

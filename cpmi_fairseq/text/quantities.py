@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from cpmi_fairseq.text.dates import Moment, find_dates
-from cpmi_fairseq.text.words import NUMBER_WORDS
+from cpmi_fairseq.text.words import NUMBER_WORDS, SUPERSCRIPTS
 
 _ORDINAL_WORDS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
@@ -48,6 +48,8 @@ _NUMBER = re.compile(
     """.replace("per cent", r"per\scent"),
     re.IGNORECASE | re.VERBOSE,
 )
+# An exponent or a footnote's mark is no number, and must not hide the end of the one before it.
+_RAISED = re.compile(rf"\^-?\d+|[{SUPERSCRIPTS}]+")
 # What may stand between the two ends of a range, as in "5 to 10 million".
 _RANGE = re.compile(r"\s?(?:-|\N{EN DASH}|to|and|or)\s?")
 
@@ -76,6 +78,7 @@ class Quantity:
 
 def find_quantities(text: str) -> list[Quantity]:
     """Every quantity, in the text's order. No two overlap."""
+    text = _RAISED.sub(lambda raised: "^" * len(raised[0]), text)
     found: list[Quantity] = []
     place = 0
     for start, end, moments in find_dates(text):

@@ -4,6 +4,9 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from cpmi_fairseq.text.markup import STRUCK
+from cpmi_fairseq.text.words import SUPERSCRIPTS
+
 _OPENERS = "\"'`([“‘"
 _CLOSERS = "\"'\\)]”’"
 # These lead into the next word, whatever its case.
@@ -25,7 +28,9 @@ def sentence_spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]
     """The start and end of each sentence of one block, which is `text[start:end]`."""
     block = text[start:end]
     cased, first = block != block.lower(), None
-    for word, following in itertools.pairwise([*re.finditer(r"\S+", block), None]):
+    # Struck words are dropped by their marks, so no sentence ends between those.
+    whole = STRUCK.sub(lambda struck: "X" * len(struck[0]), block)
+    for word, following in itertools.pairwise([*re.finditer(r"\S+", whole), None]):
         assert word
         first = word.start() if first is None else first
         if following is None or _is_boundary(word[0], following[0], cased):
@@ -34,7 +39,7 @@ def sentence_spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]
 
 
 def _is_boundary(word: str, following: str, cased: bool) -> bool:
-    bare = word.lstrip(_OPENERS).rstrip(_CLOSERS)
+    bare = word.lstrip(_OPENERS).rstrip(_CLOSERS + SUPERSCRIPTS)
     following = following.lstrip(_OPENERS)
     if not bare.endswith((".", "!", "?")) or not any(map(str.isalnum, following)):
         return False

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from cpmi_fairseq.text.segments import SPEAKER, Segment, segments
+from cpmi_fairseq.text.blocks import SPEAKER
+from cpmi_fairseq.text.segments import Segment, segments
 
 _SOUND = re.compile(
     r"[\[{(](?:vocalsound|nonvocalsound|disfmarker|gap|pause|comment|inaudible|unintelligible"

@@ -20,7 +20,13 @@ _RESPELLINGS = {
 _RESPELLED = re.compile("|".join(map(re.escape, _RESPELLINGS)))
 # Treebank tokenizers write the pound sign this way.
 _POUND = re.compile(r"(?<!\S)#(?!\S)")
-_TERM = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺"
+_RAISED = re.compile(f"([{SUPERSCRIPTS}]+)(?=(\\d)?)")
+_ON_THE_LINE = str.maketrans(SUPERSCRIPTS, "0123456789-+")
+# Fractions, subscripts and circled numbers, which Unicode's normal forms spell with digits.
+_NUMERAL = "[¼-¾⅐-⅟₀-₉①-⒛]"
+_BESIDE_NUMERAL = re.compile(rf"(?<=\d)(?=[.,]?{_NUMERAL})|(?<={_NUMERAL})(?=[.,]?\d)")
+_TERM = re.compile(r"\^-?\d+|\d+(?:[.,]\d+)*|[^\W\d_]+")
 _POSSESSIVE = re.compile(r"'s\b")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e|ly)$")
 _STEM_LENGTH = 6
@@ -44,8 +50,15 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 def normalize(text: str) -> str:
+    """`48²` becomes `48^2`, since a tokenizer, like `without_accents`, would make it 482."""
     lowered = _POUND.sub("£", unicodedata.normalize("NFC", text).lower())
+    if not lowered.isascii():
+        lowered = _BESIDE_NUMERAL.sub(" ", _RAISED.sub(_after_caret, lowered))
     return " ".join(_RESPELLED.sub(lambda match: _RESPELLINGS[match[0]], lowered).split())
+
+
+def _after_caret(raised: re.Match[str]) -> str:
+    return "^" + raised[1].translate(_ON_THE_LINE) + (" " if raised[2] else "")
 
 
 def without_accents(text: str) -> str:

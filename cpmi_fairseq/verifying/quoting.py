@@ -4,8 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from cpmi_fairseq.detection import Source, Span
 from cpmi_fairseq.text.cohesion import is_finished, leans_back, overlaps
+from cpmi_fairseq.text.markup import plain_line
+from cpmi_fairseq.text.segments import Segment
+from cpmi_fairseq.text.statements import statement
 
 _MOST_WORDS, _FEWEST_WORDS = 55, 6
 _MOST_CHARACTERS = 800
@@ -25,17 +30,20 @@ _NO_PROSE = re.compile(r"(?i)media playback|last updated|https?:|www\.|©")
 
 @dataclass(frozen=True)
 class Quote:
-    """`match` is the share of the claim's words that it holds, weighted by their rarity."""
+    """`match` is the share of the claim's words that it holds, weighted by their rarity.
+
+    `words` is the span as a summary says it: without marks, and a table's row written out.
+    """
 
     span: Span
     match: float
     stands_alone: bool
+    words: str
 
     @property
     def text(self) -> str:
         """On one line, and with a full stop where the source leaves it out."""
-        text = " ".join(self.span.text.split())
-        return text + "." if text[-1].isalnum() else text
+        return self.words + "." if self.words[-1:].isalnum() else self.words
 
 
 def best_quote(source: Source, claim: str, others: Sequence[str], most_words: int) -> Quote | None:
@@ -43,8 +51,10 @@ def best_quote(source: Source, claim: str, others: Sequence[str], most_words: in
 
     One that makes sense alone and has at most `most_words` words is always preferred.
     """
+    source = source.about(claim)
     index_at = {sentence.start: index for index, sentence in enumerate(source.sentences)}
     ranked = [(index_at[span.start], match) for span, match in source.ranked(claim)]
+    ranked = [pair for pair in ranked if _is_quotable(source.sentences[pair[0]])]
     openings = [pair for pair in ranked[_CANDIDATES:] if pair[0] < _CANDIDATES]
     scored = []
     for index, match in [*ranked[:_CANDIDATES], *openings]:
@@ -63,22 +73,37 @@ def best_quote(source: Source, claim: str, others: Sequence[str], most_words: in
 
 def _piece(source: Source, claim: str) -> Quote | None:
     """The best stretch of a source that has no sentence to quote, such as a raw transcript."""
-    if not source.passages:
+    shown = {span.start for span, _ in source.ranked(claim)}
+    sentences = (source.sentences[passage.sentence] for passage in source.passages)
+    is_open = [each.start in shown and _is_quotable(each) for each in sentences]
+    if not any(is_open):
         return None
-    shares = source.coverage(claim)
-    return Quote(source.passages[int(shares.argmax())].span, float(shares.max()), False)
+    shares = np.where(is_open, source.coverage(claim), -1)
+    span = source.passages[int(shares.argmax())].span
+    return Quote(span, float(shares.max()), False, plain_line(span.text))
+
+
+def _is_quotable(sentence: Segment) -> bool:
+    """A table's header says nothing by itself, and JSON is not prose."""
+    return not sentence.block or sentence.block.kind not in ("header", "value")
 
 
 def _quote(source: Source, index: int, match: float) -> Quote:
     """The sentence, from the start of its speaker's turn or of the sentence that it leans on."""
     sentences, first = source.sentences, index
+    block = sentences[index].block
+    if block and block.kind == "row":
+        return Quote(source.span_of(index), match, False, statement(block))
     if source.is_conversation:
-        while first and not sentences[first].text.lstrip("*_").startswith(sentences[first].speaker):
+        while _follows_prose(source, first) and not sentences[first].text.lstrip("*_").startswith(
+            sentences[first].speaker
+        ):
             first -= 1
-    elif first and leans_back(sentences[first].text) and sentences[first - 1].is_claim:
-        first -= 1
+    elif _follows_prose(source, first) and leans_back(sentences[first].text):
+        first -= sentences[first - 1].is_claim
     start, end = sentences[first].start, sentences[index].end
-    text = source.text[start:end]
+    span = Span(source.text[start:end], start, end)
+    text = plain_line(span.text)
     is_whole = len(text.split()) >= _FEWEST_WORDS and not text.endswith("?")
     if not source.is_conversation:
         is_whole &= is_finished(text) and not leans_back(text) and not _NO_PROSE.search(text)
@@ -88,4 +113,13 @@ def _quote(source: Source, index: int, match: float) -> Quote:
         outside = re.sub(r'["“][^"”]*["”]', "", text)
         is_whole &= bool(outside.strip()) and not _SPEAKS_AS_ONESELF.search(outside)
         is_whole &= not leans_back(outside.strip())
-    return Quote(Span(text, start, end), match, is_whole)
+    return Quote(span, match, is_whole, text)
+
+
+def _follows_prose(source: Source, index: int) -> bool:
+    """Whether a quote may reach back to the sentence before: in the same file, and in no table."""
+    if not index:
+        return False
+    before, own = source.sentences[index - 1 : index + 1]
+    is_same_file = source.place_of(before.start).source == source.place_of(own.start).source
+    return is_same_file and not (before.block and before.block.cells)

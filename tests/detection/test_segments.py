@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq.text.segments import claims, segments, without_markup
+from cpmi_fairseq.text.markup import without_markup
+from cpmi_fairseq.text.segments import claims, segments
 
 FACTS = ["Sales rose 8% last year", "Brayford beat Elmstead 3-1", "12 drills were sold"]
 

@@ -1,0 +1,90 @@
+"""The passages of a source: short stretches of its text, each with what it must be read with."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from cpmi_fairseq.detection.verdict import Span
+from cpmi_fairseq.text.blocks import Block, Cell
+from cpmi_fairseq.text.markup import plain_line, without_markup
+from cpmi_fairseq.text.segments import Segment
+from cpmi_fairseq.text.statements import statement
+from cpmi_fairseq.text.words import normalize
+
+_MOST_PASSAGE_CHARACTERS = 400
+_MOST_PARENTS, _MOST_PARENT_CHARACTERS = 3, 200
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A sentence, a table's row, a JSON value, or a part of a very long one of these.
+
+    `sentence` and `file` are places in the source's lists. `plain` is what a model reads: a row
+    with its columns' names and units, or a value with its keys. `context` is read before that,
+    the outermost first: a list's lead-in and outer items, a table's caption, a record's name.
+    `title` is its document's, and is empty unless the source has several.
+    """
+
+    span: Span
+    sentence: int
+    speaker: str
+    plain: str
+    context: tuple[str, ...] = ()
+    title: str = ""
+    file: int = 0
+
+
+def passages_of(sentences: Sequence[Segment], first: int, file: int, title: str) -> list[Passage]:
+    """The passages of one file. `first` is the place of its first sentence in the source."""
+    found = []
+    # A block is a parent by its last sentence, and always comes before those that hang from it.
+    as_parent: dict[Block, str] = {}
+    for index, sentence in enumerate(sentences, first):
+        block = sentence.block
+        assert block
+        if block.kind == "rule":
+            continue
+        context = tuple(_context(block, as_parent))
+        for span, text in _parts(sentence, block):
+            if plain := normalize(text):
+                found.append(Passage(span, index, sentence.speaker, plain, context, title, file))
+                as_parent[block] = plain
+    return found
+
+
+def _context(block: Block, as_parent: dict[Block, str]) -> Iterator[str]:
+    """A list or a table that has no lead-in is read with its heading."""
+    parents = [parent for parent in block.parents if parent.kind != "header"]
+    nearest = [parent for parent in parents if parent.kind != "heading"]
+    if not nearest and block.kind in ("item", "header", "row"):
+        nearest = parents[-1:]
+    for parent in nearest[-_MOST_PARENTS:]:
+        text = normalize(parent.label) if parent.kind == "record" else as_parent.get(parent, "")
+        if len(text) > _MOST_PARENT_CHARACTERS:
+            text = text[-_MOST_PARENT_CHARACTERS:].partition(" ")[2]
+        if text:
+            yield text
+
+
+def _parts(sentence: Segment, block: Block) -> Iterator[tuple[Span, str]]:
+    """Each passage's place in the source, and its text as a model is to read it."""
+    if not block.cells:
+        for span in _pieces(sentence.text, sentence.start):
+            yield span, span.text if block.kind == "code" else without_markup(span.text)
+    elif len(whole := statement(block)) <= _MOST_PASSAGE_CHARACTERS:
+        yield Span(sentence.text, sentence.start, sentence.end), whole
+    else:
+        for cell in (cell for cell in block.cells if plain_line(cell.text)):
+            for span in _pieces(cell.text, cell.start):
+                yield span, statement(block, [Cell(span.text, span.start, cell.column)])
+
+
+def _pieces(text: str, start: int) -> Iterator[Span]:
+    """Even parts, cut between words where there are any."""
+    size = len(text) // math.ceil(len(text) / _MOST_PASSAGE_CHARACTERS)
+    if size == len(text):
+        yield Span(text, start, start + len(text))
+        return
+    for part in re.finditer(rf"(?s)\S.{{0,{size + 20}}}(?<=\S)(?!\S)|\S{{1,{size}}}", text):
+        yield Span(part[0], start + part.start(), start + part.end())
