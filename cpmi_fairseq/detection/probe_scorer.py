@@ -19,8 +19,12 @@ class ProbeScorer:
             return Score([0.0] * len(claim.words), list(map(source.span_of, copied)))
         risks: list[float] = []
         relevance: dict[Span, float] = {}
-        for piece in claim.pieces():
-            seen = self._observe(source, piece)
+        clauses = [
+            (Claim(tuple(words), claim.context), held)
+            for words, held in source.clauses(claim.words)
+        ]
+        for piece, held in [(piece, held) for each, held in clauses for piece in each.pieces()]:
+            seen = self._observe(held, piece)
             risks += self._probe.word_risks(seen).tolist()
             found = logits(self._probe.passage, seen.passage_features)
             for index, value in zip(seen.premise, found, strict=True):

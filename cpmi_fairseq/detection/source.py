@@ -16,13 +16,21 @@ from cpmi_fairseq.core.source_files import SourceFile, placed
 from cpmi_fairseq.detection.passages import Passage, passages_of
 from cpmi_fairseq.detection.verdict import Span
 from cpmi_fairseq.text.blocks import Block, blocks
-from cpmi_fairseq.text.cohesion import early_pronoun
+from cpmi_fairseq.text.cohesion import early_pronoun, is_finished
 from cpmi_fairseq.text.copies import Copies
 from cpmi_fairseq.text.json_records import is_json, json_blocks
 from cpmi_fairseq.text.markup import plain_line
 from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
 from cpmi_fairseq.text.segments import Segment, segments_of
-from cpmi_fairseq.text.subjects import SPEAKS_OF_ITSELF, Subject, mentioned, named_by, subject_of
+from cpmi_fairseq.text.subjects import (
+    SPEAKS_OF_ITSELF,
+    Subject,
+    clause_starts,
+    keeps_subject,
+    mentioned,
+    named_by,
+    subject_of,
+)
 from cpmi_fairseq.text.transcripts import is_dialogue
 from cpmi_fairseq.text.words import content_stems, normalize
 
@@ -102,11 +110,18 @@ class Source:
         if self._named or len({subject.name for subject in self._subjects} - {()}) < 2:
             return self
         named = named_by(claim, self._subjects)
-        if early_pronoun(claim) or SPEAKS_OF_ITSELF.search(claim):
+        if keeps_subject(claim, names_someone=bool(named)):
             before = (named_by(sentence, self._subjects) for sentence in reversed(earlier))
             named |= next(filter(None, before), frozenset())
         self._view = self._view or lru_cache(_REMEMBERED_VIEWS)(self._held_to)
         return self._view(named) if named else self
+
+    def clauses(self, words: Sequence[str]) -> Iterator[tuple[Sequence[str], "Source"]]:
+        """A claim's words, cut where it turns to another file's subject, each with its source."""
+        starts = clause_starts(words, self._subjects) if len(self._named) > 1 else [0]
+        for start, end in itertools.pairwise([*starts, len(words)]):
+            named = named_by(" ".join(words[start:end]), self._subjects) if starts[1:] else None
+            yield words[start:end], self._view(named) if named and self._view else self
 
     def _held_to(self, named: frozenset[int]) -> "Source":
         names = {self._subjects[place].name for place in named}
@@ -258,10 +273,10 @@ class Source:
             if speaker and index - 1 not in premise and not text.startswith(speaker):
                 text = f"{speaker}: {text}"
             sentence = self.sentences[passage.sentence]
-            is_last = passage.span.end == sentence.end or bool(
-                sentence.block and sentence.block.cells
-            )
-            text += "." if is_last and text[-1:].isalnum() else ""
+            if sentence.block and sentence.block.cells:
+                text += "" if is_finished(text) else "."
+            elif passage.span.end == sentence.end and text[-1].isalnum():
+                text += "."
             yield " ".join([*_unread_context(passage, before), text])
             before = passage
 

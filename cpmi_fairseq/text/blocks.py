@@ -72,7 +72,7 @@ def blocks(text: str, offset: int = 0) -> list[Block]:
     """
     outline = _Outline(text, offset)
     numbered = enumerate(markdown_lines(text))
-    for is_blank, group in itertools.groupby(numbered, lambda pair: pair[1].role == "marker"):
+    for is_blank, group in itertools.groupby(numbered, lambda pair: pair[1].role == "blank"):
         if not is_blank:
             for number, first, end in _unwrapped(text, list(group)):
                 outline.add(number, first, end)
@@ -106,8 +106,9 @@ class _Outline:
         level = line.level or _BOLD_LEVEL * (kind == "heading")
         is_in_table = kind in ("header", "row")
         turn = None if is_in_table else SPEAKER.match(text, start, end + 1)
+        is_turn = turn and turn.end() < end and kind == "paragraph" and not _CAPTION.match(turn[0])
         block = Block(
-            "turn" if turn and kind == "paragraph" else kind,
+            "turn" if is_turn else kind,
             text[start:end],
             self._offset + start,
             self._offset + end,
@@ -120,8 +121,8 @@ class _Outline:
         self._remember(number, line, block)
 
     def _kind(self, number: int, line: Line, content: str) -> Kind:
-        if line.role not in ("text", "marker"):
-            return line.role  # type: ignore[return-value]
+        if line.role != "text" and line.role != "blank":
+            return line.role
         if line.item == number:
             return "item"
         if content.startswith("|"):
@@ -154,11 +155,11 @@ class _Outline:
 
 def _leads_in(block: Block) -> bool:
     """Whether a list or a table that came next would complete this block, or have it as caption."""
-    if block.kind not in ("paragraph", "turn"):
-        return False
-    if block.kind == "turn" and not _CAPTION.match(block.text):
+    if block.kind == "turn":
         return block.text.rstrip("*_").endswith(":")
-    return not is_finished(block.text) or bool(_CAPTION.match(block.text))
+    return block.kind == "paragraph" and bool(
+        _CAPTION.match(block.text) or not is_finished(block.text)
+    )
 
 
 def _cells(row: str, start: int) -> Iterator[Cell]:

@@ -74,7 +74,7 @@ def decoded(raw: str) -> str:
 
 
 def value_in_words(raw: str) -> str:
-    if raw[0] in "{[" and not raw[1:-1].strip():
+    if "".join(raw.split()) in ("{}", "[]"):
         return "empty"
     return _IN_WORDS.get(raw) or decoded(raw)
 

@@ -27,6 +27,8 @@ _POUND = re.compile(r"(?m)^[ \t]*#(?= \d)")
 # The library drops what is nested past its own limit, so deeper lines are taken as text first.
 _DEEPEST = 24
 
+Role = Literal["text", "heading", "header", "row", "code", "rule", "blank"]
+
 
 @dataclass
 class Line:
@@ -39,7 +41,7 @@ class Line:
     margin: int
     start: int
     end: int
-    role: Literal["text", "heading", "header", "row", "code", "rule", "marker"] = "text"
+    role: Role = "text"
     level: int = 0
     item: int | None = None
     outer_item: int | None = None
@@ -75,11 +77,12 @@ class _Reading:
             for number in range(first, last):
                 line = self.lines[number]
                 is_fence = number == first or self.text.startswith(token.markup, line.start)
-                self._mark(number, "rule" if is_fence else "code")
+                if line.role != "blank":
+                    self._mark(number, "rule" if is_fence else "code")
 
-    def _mark(self, number: int, role: str) -> Line:
+    def _mark(self, number: int, role: Role) -> Line:
         line = self.lines[number]
-        line.role = role  # type: ignore[assignment]
+        line.role = role
         # Of "- - a", the line's item is the inner one, and the item around it has no text.
         opened = [None, None, *dict.fromkeys(self.items)]
         line.outer_item, line.item = opened[-2:]
@@ -87,7 +90,7 @@ class _Reading:
 
 
 def markdown_lines(text: str) -> list[Line]:
-    """One for each line of `text`. A blank line's `start` is its `end`."""
+    """One for each line of `text`. A line that holds only a quotation's marker is blank."""
     shown = _as_markdown(text)
     reading, tokens = _Reading(shown, list(_lines(shown))), list[Token]()
     _PARSER.block.parse(shown, _PARSER, {}, tokens)
@@ -111,12 +114,12 @@ def _lines(text: str) -> Iterator[Line]:
     margin = 0
     for line in text.split("\n"):
         end = margin + len(line.rstrip())
-        role: Literal["text", "marker"] = "text" if line.strip("> \t") else "marker"
+        role: Role = "text" if line.strip("> \t") else "blank"
         yield Line(margin, end - len(line.strip()), end, role)
         margin += len(line) + 1
 
 
-def _push(state: StateBlock, number: int, role: str) -> None:
+def _push(state: StateBlock, number: int, role: Role) -> None:
     token = state.push("line", "", 0)
     token.map = [number, number + 1]
     token.meta = {"role": role, "start": state.bMarks[number] + state.tShift[number]}

@@ -39,8 +39,8 @@ class Segment:
     """A sentence: `text` is `[start:end]` of the whole, without its list marker.
 
     It starts and ends at whitespace. `is_claim` is false for a lead-in such as "Here is a
-    summary:", a topic's heading, a table's header or a rule. `speaker` is the label that opens its
-    turn, and `block` is the block that it was found in.
+    summary:", a topic's heading or a rule. `speaker` is the label that opens its turn, and `block`
+    is the block that it was found in.
     """
 
     text: str
@@ -75,7 +75,7 @@ def cut_at_sentences(text: str) -> list[str]:
 def segments_of(block: Block) -> Iterator[Segment]:
     """A table's row and a JSON value are one segment each."""
     if block.kind in ("header", "row", "value", "rule"):
-        is_claim = block.kind in ("row", "value") and any(map(str.isalnum, block.text))
+        is_claim = block.kind != "rule" and any(map(str.isalnum, block.text))
         yield Segment(block.text, block.start, block.end, is_claim, block=block)
         return
     speaker = "" if _LEAD_IN.match(block.text) else block.speaker

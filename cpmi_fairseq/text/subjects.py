@@ -1,12 +1,13 @@
 """A document's title, whom it is about, and which of several documents a claim is about."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
 from cpmi_fairseq.text.blocks import Block
-from cpmi_fairseq.text.cohesion import is_finished
+from cpmi_fairseq.text.cohesion import early_pronoun, is_finished
 from cpmi_fairseq.text.markup import plain_line
 from cpmi_fairseq.text.words import FUNCTION_WORDS, terms
 
@@ -17,13 +18,13 @@ _NO_NAMES = """
     business cash chair chairman chapter chief chunk co colleagues committee company conclusion
     confidential contents contract copy costs data date dear debt demand details director directors
     doc document draft during each earnings executive figure figures file final finance financial
-    findings first fourth full fy group half here highlights holdings however income interim
-    introduction investors key last letter management many meeting memo minutes most my net new news
-    note notes notice operating operations outlook overview page part passage performance policy
-    position press profit profits project q quarter quarterly record release report results revenue
-    review risk risks sales scan second section shareholders some source statement statements step
-    strategic strategy summary table team text third today total trading transcript turnover
-    untitled update version welcome year yesterday your
+    findings first form fourth full fy group half here highlights holdings however immediate income
+    interim item introduction investors key last letter management many meeting memo minutes most my
+    net new news note notes notice operating operations outlook overview page part passage
+    performance policy position press profit profits project q quarter quarterly record release
+    report results revenue review risk risks sales scan second section shareholders some source
+    statement statements step strategic strategy summary table team text third today total trading
+    transcript turnover untitled update version welcome year yesterday your
     january february march april june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday
     ltd limited plc inc llc llp corp corporation gmbh ag sa ab asa nv oy mr mrs ms dr
@@ -32,9 +33,19 @@ _COMMON = FUNCTION_WORDS | set(_NO_NAMES.split())
 _CAPITALISED = re.compile(r"(?<![\w'’])(?:[A-ZÀ-Þ][\w-]*(?: (?:& )?(?=[A-ZÀ-Þ]))?)+")
 _LOWER_CASE = re.compile(r"(?<![\w@./-])[a-zß-ÿ]+(?![\w@]|\.\w)")
 _INSIDE_SENTENCE = re.compile(r"(?<=[a-z,] )[A-ZÀ-Þ]\w+")
-_BEFORE_PLACE = re.compile(r"(?i)\b(?:in|on|near|across|by|with|unlike|than)(?: the)? \Z")
+# An opening names its own subject first, or after words like these.
+_BEFORE_SUBJECT = re.compile(
+    r"(?i)(?:\A\W*(?:(?:in|during) \S+ )?|[\d)] ?[-\N{EN DASH}\N{EM DASH}]+ ?"
+    r"|\b(?:at|welcome to|about|this is"
+    r"|(?:shareholders|members|directors|board|behalf|report|results|accounts|statements|review"
+    r"|meeting|update)(?: \d+)? (?:of|for|from|on)) )(?:the )?\Z"
+)
+_AFTER_FIRM = re.compile(r"['’]s | (?!was )(?:[a-z]+s|said|reported|announced)\b")
+_ABSTRACT = re.compile(r"(?:ion|ment|ity|ness|ship|[ae]nce)\Z")
+_NEW_CLAUSE = re.compile(r"(?i)and|but|while|whereas|although|though|yet")
 SPEAKS_OF_ITSELF = re.compile(r"(?i)\b(?:we|our|the (?:company|group|firm|business))\b")
 _MOST_TITLE_WORDS, _MOST_TITLE_CHARACTERS, _MOST_NAME_WORDS = 16, 120, 3
+_LEAST_CLAUSE_WORDS, _MOST_CLAUSE_WORDS = 3, 70
 _OPENING_BLOCKS, _OPENING_CHARACTERS = 4, 300
 
 
@@ -49,17 +60,22 @@ def subject_of(blocks: Sequence[Block], text: str, file_name: str | int) -> Subj
     """From the document's heading or title line, else its opening, else its file's name."""
     opening = [block for block in blocks if block.kind != "rule"][:_OPENING_BLOCKS]
     names, title = _Names(text), _title(opening)
-    if name := next(names.within(title, is_title=True), ""):
-        return Subject(title, _name_terms(name))
-    prose = (block for block in opening if block.kind in ("heading", "paragraph", "item"))
-    found = (
-        name
-        for block in prose
-        for name in names.within(plain_line(block.text[:_OPENING_CHARACTERS]), _is_title(block))
-    )
+    prose = [block for block in opening if block.kind in ("heading", "paragraph", "item", "turn")]
+    lines = [(plain_line(block.text[:_OPENING_CHARACTERS]), _is_title(block)) for block in prose]
     stem = re.sub(r"[\W_]+", " ", PurePath(file_name).stem) if isinstance(file_name, str) else ""
-    name = next(found, "") or next(names.within(stem.title(), is_title=True), "")
-    return Subject(", ".join(filter(None, (name, title))) or stem, _name_terms(name))
+    in_title = list(names.within(title, is_title=True))
+    # A title such as "Form 10-K" looks like a name, so "Acme Inc." in the opening outranks it.
+    candidates = itertools.chain(
+        _firms(title, is_title=True),
+        filter(names.recurs, in_title),
+        *itertools.starmap(_firms, lines),
+        in_title,
+        *itertools.starmap(names.within, lines),
+        names.within(stem.title(), is_title=True),
+    )
+    name = next(candidates, "")
+    parts = [title] if name in title else [name, title]
+    return Subject(", ".join(filter(None, parts)) or stem, _name_terms(name))
 
 
 def named_by(claim: str, subjects: Sequence[Subject]) -> frozenset[int]:
@@ -71,6 +87,31 @@ def named_by(claim: str, subjects: Sequence[Subject]) -> frozenset[int]:
         for place, (subject, words) in enumerate(zip(subjects, held, strict=True))
         if words and (words == set(subject.name) or not any(words < other for other in distinct))
     )
+
+
+def keeps_subject(claim: str, names_someone: bool) -> bool:
+    """Whether a claim goes on about the last subject named, by "it" or "the company"."""
+    pronoun = early_pronoun(claim)
+    if pronoun and pronoun.word not in ("they", "their", "this", "these"):
+        return pronoun.is_first or not names_someone
+    return bool(
+        SPEAKS_OF_ITSELF.match(claim) or (not names_someone and SPEAKS_OF_ITSELF.search(claim))
+    )
+
+
+def clause_starts(words: Sequence[str], subjects: Sequence[Subject]) -> list[int]:
+    """Where a claim turns to another subject, as in "Acme owes £4m and Birch owes £9m"."""
+    starts = [0]
+    for place in range(_LEAST_CLAUSE_WORDS, len(words)):
+        if not (_NEW_CLAUSE.fullmatch(words[place - 1]) or words[place - 1].endswith(";")):
+            continue
+        before = words[max(starts[-1], place - _MOST_CLAUSE_WORDS) : place]
+        # In "of Acme and Birch", the first name has no clause of its own.
+        has_clause = not named_by(" ".join(before[-2:]), subjects)
+        named = named_by(" ".join(before), subjects)
+        if has_clause and named and named_by(words[place], subjects) - named:
+            starts.append(place)
+    return starts
 
 
 def mentioned(name: Sequence[str], text: str) -> frozenset[str]:
@@ -91,22 +132,39 @@ class _Names:
         self._speaks_of_itself = bool(SPEAKS_OF_ITSELF.search(text))
 
     def within(self, line: str, is_title: bool) -> Iterator[str]:
-        """The names in a line, those with a legal form such as "Ltd" first."""
-        runs = [run for run in _CAPITALISED.finditer(line) if _name_terms(run[0])]
-        for run in runs:
-            if form := re.search(rf"(.+?),? {_LEGAL_FORM}", line[run.start() : run.end() + 5]):
-                yield _without_common_words(form[1])
-        for run in runs:
+        for run in _runs(line, is_title):
             name = _without_common_words(run[0])
             words = _name_terms(name)
-            if not words or _BEFORE_PLACE.search(line, 0, run.start()):
-                continue
             is_common = self._lower_case.issuperset(words)
-            is_confirmed = words[0] in self._capitalised and (len(words) > 1 or not is_common)
+            is_confirmed = self.recurs(name) and (len(words) > 1 or not is_common)
             # A headline capitalises every word, and any sentence its first.
-            is_likely = len(words) > 1 or is_title or self._speaks_of_itself
+            is_likely = len(words) > 1 or is_title or self._acts(line, run)
             if is_confirmed or (is_likely and not is_common and len(words) <= _MOST_NAME_WORDS):
                 yield name
+
+    def recurs(self, name: str) -> bool:
+        """Whether the name's first word has its capital in the middle of a sentence too."""
+        return _name_terms(name)[0] in self._capitalised
+
+    def _acts(self, line: str, word: re.Match[str]) -> bool:
+        """Whether a word that opens the line does what a firm does, as in "Acme makes drills"."""
+        is_subject = word.start() == 0 and _AFTER_FIRM.match(line, word.end())
+        return bool(is_subject and self._speaks_of_itself and not _ABSTRACT.search(word[0]))
+
+
+def _runs(line: str, is_title: bool) -> Iterator[re.Match[str]]:
+    """The runs of capitalised words that stand where a document names its own subject."""
+    for run in _CAPITALISED.finditer(line):
+        is_placed = is_title or _BEFORE_SUBJECT.search(line, 0, run.start())
+        if is_placed and _without_common_words(run[0]):
+            yield run
+
+
+def _firms(line: str, is_title: bool) -> Iterator[str]:
+    """The names that have a legal form, such as "Ltd"."""
+    for run in _runs(line, is_title):
+        if re.search(rf" {_LEGAL_FORM}", line[run.start() : run.end() + len(", GmbH")]):
+            yield _without_common_words(run[0])
 
 
 def _title(opening: Sequence[Block]) -> str:

@@ -22,6 +22,8 @@ _RESPELLED = re.compile("|".join(map(re.escape, _RESPELLINGS)))
 _POUND = re.compile(r"(?<!\S)#(?!\S)")
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺"
 _RAISED = re.compile(f"([{SUPERSCRIPTS}]+)(?=(\\d)?)")
+# After an amount of money or a mark of punctuation, a superscript is no exponent.
+_NOTE_MARK = re.compile(f'([$£€¥][\\d.,]{{1,30}}[a-z]{{0,2}}|[.,;:!?%”’"])[{SUPERSCRIPTS}]+(\\d?)')
 _ON_THE_LINE = str.maketrans(SUPERSCRIPTS, "0123456789-+")
 # Fractions, subscripts and circled numbers, which Unicode's normal forms spell with digits.
 _NUMERAL = "[¼-¾⅐-⅟₀-₉①-⒛]"
@@ -53,6 +55,7 @@ def normalize(text: str) -> str:
     """`48²` becomes `48^2`, since a tokenizer, like `without_accents`, would make it 482."""
     lowered = _POUND.sub("£", unicodedata.normalize("NFC", text).lower())
     if not lowered.isascii():
+        lowered = _NOTE_MARK.sub(lambda note: f"{note[1]} {note[2]}".rstrip(), lowered)
         lowered = _BESIDE_NUMERAL.sub(" ", _RAISED.sub(_after_caret, lowered))
     return " ".join(_RESPELLED.sub(lambda match: _RESPELLINGS[match[0]], lowered).split())
 

@@ -75,7 +75,7 @@ def _piece(source: Source, claim: str) -> Quote | None:
     """The best stretch of a source that has no sentence to quote, such as a raw transcript."""
     shown = {span.start for span, _ in source.ranked(claim)}
     sentences = (source.sentences[passage.sentence] for passage in source.passages)
-    is_open = [each.start in shown and _is_quotable(each) for each in sentences]
+    is_open = [each.start in shown and not (each.block and each.block.cells) for each in sentences]
     if not any(is_open):
         return None
     shares = np.where(is_open, source.coverage(claim), -1)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from cpmi_fairseq.text.markup import without_markup
 from cpmi_fairseq.text.segments import claims, segments
+from cpmi_fairseq.text.transcripts import is_dialogue
 
 FACTS = ["Sales rose 8% last year", "Brayford beat Elmstead 3-1", "12 drills were sold"]
 
@@ -70,3 +71,15 @@ def test_segments_are_whole_words_in_order_and_leave_out_only_markers(pieces):
         assert "B" not in text[end : each.start]
         end = each.end
     assert "B" not in text[end:]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ann: hi. I am late.\nTom: ok", True),
+        ("Name: Ann\nAge: 40\nTown: Hull\nJob: vet\nPet: cat", False),
+        ("Update: it rained. The match is off.", False),
+    ],
+)
+def test_a_form_or_one_label_is_no_dialogue(text, expected):
+    assert is_dialogue(segments(text)) == expected
