@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from cpmi_fairseq.detection.verdict import Span
 from cpmi_fairseq.text.blocks import Block, Cell
+from cpmi_fairseq.text.cohesion import early_pronoun
 from cpmi_fairseq.text.markup import plain_line, without_markup
 from cpmi_fairseq.text.segments import Segment
 from cpmi_fairseq.text.statements import statement
+from cpmi_fairseq.text.subjects import SPEAKS_OF_ITSELF, mentioned
 from cpmi_fairseq.text.words import normalize
 
 _MOST_PASSAGE_CHARACTERS = 400
@@ -51,6 +53,33 @@ def passages_of(sentences: Sequence[Segment], first: int, file: int, title: str)
                 found.append(Passage(span, index, sentence.speaker, plain, context, title, file))
                 as_parent[block] = plain
     return found
+
+
+def speaking_of(
+    names: set[tuple[str, ...]], own: tuple[str, ...], passages: Sequence[Passage]
+) -> list[bool]:
+    """Which passages of a file about `own` speak of one of `names`."""
+    others = [tuple(term for term in name if term not in own) or name for name in names]
+    found: list[bool] = []
+    balance = 0
+    for passage in passages:
+        text = " ".join([*passage.context, passage.plain])
+        is_named = any(mentioned(name, text) for name in others)
+        is_own = bool(mentioned(own, text) or SPEAKS_OF_ITSELF.search(text))
+        balance += is_named - is_own
+        goes_on = bool(found and found[-1] and not is_own and early_pronoun(passage.plain))
+        found.append(is_named or goes_on)
+    # A file that speaks of them more than of its own subject is about them as well.
+    return [True] * len(found) if balance > 1 else found
+
+
+def unread_context(passage: Passage, before: Passage | None) -> Iterator[str]:
+    """The passage's title and context, less what the passage before it has just said."""
+    is_same_file = before is not None and before.file == passage.file
+    said = {before.title, *before.context, before.plain} if before and is_same_file else set()
+    for text in dict.fromkeys([passage.title, *passage.context]):
+        if text and text not in said and text != passage.plain:
+            yield text if text[-1] in ":.!?,;" else f"{text}:"
 
 
 def _context(block: Block, as_parent: dict[Block, str]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpmi_fairseq.core.source_files import SourceFile, placed
-from cpmi_fairseq.detection.passages import Passage, passages_of
+from cpmi_fairseq.detection.passages import Passage, passages_of, speaking_of, unread_context
 from cpmi_fairseq.detection.verdict import Span
 from cpmi_fairseq.text.blocks import Block, blocks
 from cpmi_fairseq.text.cohesion import early_pronoun, is_finished
@@ -23,11 +23,9 @@ from cpmi_fairseq.text.markup import plain_line
 from cpmi_fairseq.text.quantities import KnownQuantities, find_quantities
 from cpmi_fairseq.text.segments import Segment, segments_of
 from cpmi_fairseq.text.subjects import (
-    SPEAKS_OF_ITSELF,
     Subject,
     clause_starts,
     keeps_subject,
-    mentioned,
     named_by,
     subject_of,
 )
@@ -130,27 +128,17 @@ class Source:
         view._in_view = np.zeros_like(self._in_view)
         for file, group in itertools.groupby(enumerate(self.passages), lambda each: each[1].file):
             indices, passages = zip(*group, strict=True)
-            is_open = file in named or not self._subjects[file].name
-            view._in_view[list(indices)] = is_open or self._bearing_on(names, passages)
+            own = self._subjects[file].name
+            is_open = file in named or not own
+            view._in_view[list(indices)] = is_open or speaking_of(names, own, passages)
         for name in ("copies", "plain_text", "quantities"):
             vars(view).pop(name, None)
         return view
 
-    def _bearing_on(self, names: set[tuple[str, ...]], passages: Sequence[Passage]) -> list[bool]:
-        """Which passages of a file about someone else speak of one of `names`."""
-        own = self._subjects[passages[0].file].name
-        others = [tuple(term for term in name if term not in own) or name for name in names]
-        found: list[bool] = []
-        balance = 0
-        for passage in passages:
-            text = " ".join([*passage.context, passage.plain])
-            is_named = any(mentioned(name, text) for name in others)
-            is_own = bool(mentioned(own, text) or SPEAKS_OF_ITSELF.search(text))
-            balance += is_named - is_own
-            goes_on = bool(found and found[-1] and not is_own and early_pronoun(passage.plain))
-            found.append(is_named or goes_on)
-        # A file that speaks of them more than of its own subject is about them as well.
-        return [True] * len(found) if balance > 1 else found
+    @property
+    def open_passages(self) -> list[int]:
+        """The indices of the passages that may be read: all, unless `about` gave this source."""
+        return np.flatnonzero(self._in_view).tolist()
 
     @cached_property
     def copies(self) -> Copies:
@@ -166,7 +154,7 @@ class Source:
             block = self.sentences[passage.sentence].block
             if block and block.kind == "item" and block.start == passage.span.start:
                 lines.append(block.label)
-            lines += [*_unread_context(passage, before), passage.plain]
+            lines += [*unread_context(passage, before), passage.plain]
             before = passage
         return "\n".join(lines)
 
@@ -202,7 +190,7 @@ class Source:
         owners = [passage.sentence for passage in self.passages]
         np.maximum.at(shares, np.array(owners, dtype=int), self.coverage(claim))
         copied = self.copies.find(claim)
-        shown = {self.passages[index].sentence for index in np.flatnonzero(self._in_view)}
+        shown = {self.passages[index].sentence for index in self.open_passages}
         order = sorted(shown, key=lambda i: (i not in copied, -shares[i], i))
         return [
             (self.span_of(index), float(shares[index]))
@@ -233,7 +221,7 @@ class Source:
         uncovered = 1 - self.coverage(claim).max(initial=0)
         room = _LEAST_PREMISE_TOKENS + (_MOST_PREMISE_TOKENS - _LEAST_PREMISE_TOKENS) * uncovered
         if self._lengths[self._in_view].sum() <= room + _SLACK_TOKENS:
-            whole = np.flatnonzero(self._in_view).tolist()
+            whole = self.open_passages
             if sum(map(_length, self.as_read(whole))) <= _MOST_PREMISE_TOKENS + _MOST_EXTRA_TOKENS:
                 return whole
         worth = {key: _CONTEXT_DISCOUNT * value for key, value in self._worth(context).items()}
@@ -277,7 +265,7 @@ class Source:
                 text += "" if is_finished(text) else "."
             elif passage.span.end == sentence.end and text[-1].isalnum():
                 text += "."
-            yield " ".join([*_unread_context(passage, before), text])
+            yield " ".join([*unread_context(passage, before), text])
             before = passage
 
     def _worth(self, claim: str) -> dict[str, float]:
@@ -304,12 +292,3 @@ def _keys(text: str) -> set[str]:
 
 def _length(text: str) -> int:
     return len(_TOKEN.findall(text)) + 1
-
-
-def _unread_context(passage: Passage, before: Passage | None) -> Iterator[str]:
-    """The passage's title and context, less what the passage before it has just said."""
-    is_same_file = before is not None and before.file == passage.file
-    said = {before.title, *before.context, before.plain} if before and is_same_file else set()
-    for text in dict.fromkeys([passage.title, *passage.context]):
-        if text and text not in said and text != passage.plain:
-            yield text if text[-1] in ":.!?,;" else f"{text}:"

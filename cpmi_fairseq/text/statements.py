@@ -81,7 +81,7 @@ def _row(row: Block, cells: Sequence[Cell], columns: Sequence[_Name]) -> str:
         facts.append(f"{name} is {value}" if name else value)
     subject = own.bare if own in units else own.whole
     if subject and corner.bare:
-        measured = corner.has_unit and _with_unit(subject, corner)
+        measured = _with_unit(subject, corner) if corner.has_unit else ""
         subject = f"{corner.bare} {measured}" if measured else f"{corner.whole} {subject}"
     return ", ".join([f"For {subject}", *facts] if subject and facts else facts or [subject])
 

@@ -20,8 +20,8 @@ _HESITATION = re.compile(rf"{_BEFORE}(?:[Uu]h+|[Uu]m+|[Ee]rm|[Hh]m+|Mm+)(?! - ){
 _STUTTER = re.compile(r"\b(the|an?|we|and|if|but)(?: \1)+(?![\w'’-])")
 _LOOSE_MARKS = re.compile(r"(?: ?,){0,9} ?([,.?!])(?: [,.](?!\S)){0,9}(?!\S)")
 _LEADING_MARKS = re.compile(r"\A[,.?!]+(?:\s+|\Z)")
-# In a short chat, each speaker may speak only once.
-_MOST_SINGLE_TURNS = 4
+# A question and its answer are a dialogue, though each speaker speaks only once.
+_MOST_SINGLE_TURNS = 2
 
 
 def is_dialogue(sentences: Sequence[Segment]) -> bool:

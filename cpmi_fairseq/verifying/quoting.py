@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from cpmi_fairseq.detection import Source, Span
 from cpmi_fairseq.text.cohesion import is_finished, leans_back, overlaps
 from cpmi_fairseq.text.markup import plain_line
@@ -73,14 +71,14 @@ def best_quote(source: Source, claim: str, others: Sequence[str], most_words: in
 
 def _piece(source: Source, claim: str) -> Quote | None:
     """The best stretch of a source that has no sentence to quote, such as a raw transcript."""
-    shown = {span.start for span, _ in source.ranked(claim)}
-    sentences = (source.sentences[passage.sentence] for passage in source.passages)
-    is_open = [each.start in shown and not (each.block and each.block.cells) for each in sentences]
-    if not any(is_open):
+    blocks = {n: source.sentences[source.passages[n].sentence].block for n in source.open_passages}
+    prose = [n for n, block in blocks.items() if not (block and block.cells)]
+    if not prose:
         return None
-    shares = np.where(is_open, source.coverage(claim), -1)
-    span = source.passages[int(shares.argmax())].span
-    return Quote(span, float(shares.max()), False, plain_line(span.text))
+    shares = source.coverage(claim)
+    best = max(prose, key=lambda n: shares[n])
+    span = source.passages[best].span
+    return Quote(span, float(shares[best]), False, plain_line(span.text))
 
 
 def _is_quotable(sentence: Segment) -> bool:
