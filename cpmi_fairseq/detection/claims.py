@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from cpmi_fairseq.detection.source import LEANS_BACK, Source
-from cpmi_fairseq.text.segments import without_markup
+from cpmi_fairseq.detection.source import Source
+from cpmi_fairseq.text.cohesion import early_pronoun
+from cpmi_fairseq.text.markup import without_markup
 
 _MOST_WORDS = 70
 _PRONOUN = re.compile(r"(?i)(?:(he|she)|his|her)\Z")
-_OPENS_WITH_PRONOUN = re.compile(r"(?i)(?:\S+, )?(?:he|she|his|her)\b")
 _NAME = re.compile(r"(?<![\w'’-])[A-ZÀ-Þ][^\W\d]+(?:[ -][A-ZÀ-Þ][^\W\d]+)*(?![\w'’-])")
 # A sentence's subject starts within this many characters.
 _SUBJECT_REACH = 40
@@ -44,23 +44,35 @@ class Claim:
         return " ".join(self.words)
 
     def pieces(self) -> list["Claim"]:
-        """Even pieces, each short enough for a model to read beside its evidence."""
-        size = math.ceil(len(self.words) / math.ceil(len(self.words) / _MOST_WORDS))
-        starts = range(0, len(self.words), size)
-        return [replace(self, words=self.words[start : start + size]) for start in starts]
+        """Even pieces, each short enough for a model to read beside its evidence.
+
+        A clause about another file's subject is a piece of its own, held to that file.
+        """
+        found = []
+        for words, source in self.source.clauses(self.words):
+            size = math.ceil(len(words) / math.ceil(len(words) / _MOST_WORDS))
+            cuts = (tuple(words[start : start + size]) for start in range(0, len(words), size))
+            found += [replace(self, source=source, words=each) for each in cuts]
+        return found
 
 
 def make_claim(source: Source, sentence: str, earlier: Sequence[str] = ()) -> Claim:
-    words = [without_markup(word) for word in sentence.split()]
+    source = source.about(sentence, earlier)
+    words = without_markup(" ".join(sentence.split())).split(" ")
     if source.copies.find(sentence):
         return Claim(source, tuple(words))
-    if _OPENS_WITH_PRONOUN.match(" ".join(words)) and (person := _subject(source, earlier)):
+    if _opens_with_he_or_she(" ".join(words)) and (person := _subject(source, earlier)):
         for place, word in enumerate(words[:2]):
             if pronoun := _PRONOUN.match(word):
                 words[place] = person if pronoun[1] else f"{person}'s"
                 break
-    leans_back = earlier and LEANS_BACK.match(" ".join(words).lower())
+    leans_back = earlier and early_pronoun(" ".join(words))
     return Claim(source, tuple(words), earlier[-1] if leans_back else "")
+
+
+def _opens_with_he_or_she(sentence: str) -> bool:
+    pronoun = early_pronoun(sentence)
+    return bool(pronoun and pronoun.is_first and _PRONOUN.match(pronoun.word))
 
 
 def _subject(source: Source, earlier: Sequence[str]) -> str:
@@ -68,7 +80,7 @@ def _subject(source: Source, earlier: Sequence[str]) -> str:
     condemn a true sentence."""
     for sentence in map(without_markup, reversed(earlier[-_MOST_SENTENCES_BACK:])):
         people = [name for name in _NAME.finditer(sentence) if _is_person(source, name[0])]
-        if not _OPENS_WITH_PRONOUN.match(sentence):
+        if not _opens_with_he_or_she(sentence):
             return people[0][0] if len(people) == 1 and people[0].start() < _SUBJECT_REACH else ""
         if people:
             break

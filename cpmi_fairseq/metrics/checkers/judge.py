@@ -12,8 +12,7 @@ from cpmi_fairseq.detection import classifiers
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.metrics.checkers import factcc
 from cpmi_fairseq.text.copies import Copies
-from cpmi_fairseq.text.segments import segments
-from cpmi_fairseq.text.sentences import split_sentences
+from cpmi_fairseq.text.segments import claims, segments
 from cpmi_fairseq.text.windows import claim_pieces, windows_beside
 
 DEFAULT_JUDGE = "facebook/bart-large-mnli"
@@ -76,7 +75,7 @@ class Judge:
         signature = (
             f"judge:{name}|label:{model.config.id2label[index]}"
             f"|first:{'summary' if summary_first else 'source'}"
-            f"|window:{window}|precision:{precision}"
+            f"|window:{window}|sentences:claims|precision:{precision}"
         ) + ("|copies:accepted" if accepts_copies else "")
         logits = classifiers.sequence_logits(model, precision, where)
         return cls(
@@ -90,16 +89,14 @@ class Judge:
             1.0
             if is_copy(sentence)
             else min(max(self._probabilities(document, claim)) for claim in self._claims(sentence))
-            for sentence in split_sentences(summary)
+            for sentence in (claim.on_one_line for claim in claims(summary))
         ]
 
     def _copy_test(self, document: str) -> Callable[[str], bool]:
         if not self._accepts_copies:
             return lambda sentence: False
-        # The two splitters differ on lists and speakers' turns.
-        cuts = split_sentences(document), [each.text for each in segments(document)]
-        indexes = list(map(Copies, cuts))
-        return lambda sentence: any(copies.find(sentence) for copies in indexes)
+        copies = Copies([each.text for each in segments(document)])
+        return lambda sentence: bool(copies.find(sentence))
 
     def _claims(self, sentence: str) -> Iterator[str]:
         return claim_pieces(sentence, self._count_tokens, self._max_tokens)
