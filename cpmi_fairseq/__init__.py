@@ -10,8 +10,9 @@ from cpmi_fairseq.core.version import VERSION
 if TYPE_CHECKING:
     from cpmi_fairseq.api.repairer import Repairer
     from cpmi_fairseq.api.summarizer import Summarizer
+    from cpmi_fairseq.core.documents import Document
     from cpmi_fairseq.core.errors import CpmiError
-    from cpmi_fairseq.core.records import Document, Record
+    from cpmi_fairseq.core.records import Record
     from cpmi_fairseq.core.settings import Settings
     from cpmi_fairseq.decoding.processor import CpmiLogitsProcessor
     from cpmi_fairseq.detection.detector import Detector
@@ -31,7 +32,7 @@ _HOME_OF = {
     "CpmiError": "core.errors",
     "CpmiLogitsProcessor": "decoding.processor",
     "Detector": "detection.detector",
-    "Document": "core.records",
+    "Document": "core.documents",
     "Record": "core.records",
     "Repairer": "api.repairer",
     "Settings": "core.settings",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tqdm import tqdm
 
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.detection.detector import Detector, source_digest
 from cpmi_fairseq.detection.records import Detection
 
@@ -18,7 +18,7 @@ class Detections:
             self._add(detection)
 
     def get(self, record: Record) -> Detection | None:
-        source = None if record.document is None else source_digest(_document_of(record))
+        source = None if record.document is None else source_digest(record.as_document())
         for detection in self._known.get((record.id, *record.summary.split()), ()):
             if source is None or detection.source in ("", source):
                 return detection
@@ -30,13 +30,9 @@ class Detections:
         return [record for record in distinct.values() if self.get(record) is None]
 
     def detect(self, records: Sequence[Record], detector: Detector) -> None:
-        found = detector.detect(map(_document_of, records))
+        found = detector.detect(map(Record.as_document, records))
         for detection in tqdm(found, "detector", len(records), leave=False, disable=None):
             self._add(detection)
 
     def _add(self, detection: Detection) -> None:
         self._known.setdefault((detection.id, *detection.words), []).append(detection)
-
-
-def _document_of(record: Record) -> Document:
-    return Document(record.id, record.document or "", record.summary)

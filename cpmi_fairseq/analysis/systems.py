@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.source_files import files_to_json
 from cpmi_fairseq.files.columns import Columns
 from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.folders import name_as_text
@@ -55,6 +57,7 @@ def attach_documents(system: System, documents: DocumentFile) -> None:
                 f"{documents.name}: no document has the id {record.id!r} ({system.path})"
             )
         record.document = document_of[key].text
+        record.files = files_to_json(document_of[key].files)
         if document_of[key].summary is not None:
             record.reference = document_of[key].summary
             record.other_references = list(document_of[key].other_references) or None
@@ -107,6 +110,10 @@ def aligned(systems: Sequence[System], limit: int | None = None) -> list[System]
         matched.append(dataclasses.replace(system, records=[record_of[key] for key in keys]))
     for field in ("document", "reference", "other_references"):
         _share(matched, field)
+    for records in zip(*(system.records for system in matched), strict=True):
+        files = next((record.files for record in records if record.files), None)
+        for record in records:
+            record.files = files
     return matched
 
 

@@ -7,7 +7,14 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cpmi_fairseq.core.records import Document, Record, as_documents, summary_of, with_summaries
+from cpmi_fairseq.core.documents import (
+    Document,
+    DocumentLike,
+    as_documents,
+    summary_of,
+    with_summaries,
+)
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.detection.detector import Detector
 from cpmi_fairseq.verifying.drafts import Draft
@@ -54,11 +61,11 @@ class Repairer:
         """`options` are those of the constructor."""
         return cls(Detector.load(detector, device=device), **options)
 
-    def repair(self, document: str, summary: str) -> Record:
+    def repair(self, document: DocumentLike, summary: str) -> Record:
         return self.repair_many([document], [summary])[0]
 
     def repair_many(
-        self, documents: Iterable[str | Document], summaries: Iterable[str] | None = None
+        self, documents: Iterable[DocumentLike], summaries: Iterable[str] | None = None
     ) -> list[Record]:
         """A record for each of `summaries`, or else for each Document's own summary."""
         return list(self.stream(with_summaries(documents, summaries)))
@@ -68,7 +75,7 @@ class Repairer:
         numbered, settings = enumerate(as_documents(documents)), self.describe()
         size = _SUMMARIES_AT_ONCE if self._summarizer else 1
         while batch := list(itertools.islice(numbered, size)):
-            drafts = [Draft(each.text, Record("", summary_of(each))) for _, each in batch]
+            drafts = [Draft(each, Record("", summary_of(each))) for _, each in batch]
             with self._summarizer.remembering_sources() if self._summarizer else nullcontext():
                 records = self._verifier.verify(drafts)
             for (index, document), record in zip(batch, records, strict=True):

@@ -7,9 +7,16 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from cpmi_fairseq.core.documents import (
+    Document,
+    DocumentLike,
+    as_documents,
+    summary_of,
+    with_summaries,
+)
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.presets import preset_changes
-from cpmi_fairseq.core.records import Document, Record, as_documents, summary_of, with_summaries
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import AUTO, DEFAULT_MODEL, Settings
 from cpmi_fairseq.decoding.decoders import Decoders
 from cpmi_fairseq.decoding.gated_share import SAMPLE_DOCUMENTS, tau_for
@@ -19,13 +26,14 @@ from cpmi_fairseq.decoding.scorer import CpmiScorer, Distributions
 from cpmi_fairseq.detection.detector import Detector
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.engine.remembering import remembering_sources
+from cpmi_fairseq.text.prose import prose_of
 from cpmi_fairseq.verifying.rating import rated
 from cpmi_fairseq.verifying.verifier import Verifier
 from cpmi_fairseq.writers.local import LocalWriter
 from cpmi_fairseq.writers.whole import PartStore, WholeWriter
 from cpmi_fairseq.writers.writer import Assignment, Writer
 
-Documents = Iterable[str | Document]
+Documents = Iterable[DocumentLike]
 
 _PLAIN = {"whole": False, "review_above": "inf"}
 
@@ -115,8 +123,7 @@ class Summarizer:
         chosen = self._chosen(settings)
         description = self.describe(chosen)
         given, to_read = itertools.tee(given)
-        texts = (document.text for document in to_read)
-        records = self._written(texts, chosen, batch_size, part_store)
+        records = self._written(to_read, chosen, batch_size, part_store)
         for index, (record, document) in enumerate(zip(records, given, strict=True)):
             yield record.labelled(index, document, description)
 
@@ -124,8 +131,8 @@ class Summarizer:
         """The τ at which `share` of beam search's steps on the first few documents are gated."""
         if not 0 < share <= 1:
             raise CpmiError(f"the gated share must be above 0 and at most 1, not {share}")
-        texts = (document.text for document in as_documents(documents))
-        first = itertools.islice(filter(str.strip, texts), SAMPLE_DOCUMENTS)
+        filled = (document for document in as_documents(documents) if document.text.strip())
+        first = itertools.islice(filled, SAMPLE_DOCUMENTS)
         beam = self._decoders.settings(preset_changes("beam"), start=self._chosen(settings))
         records = self._written(first, beam.updated(_PLAIN))
         return tau_for([entropy for record in records for entropy in record.entropy], share)
@@ -146,7 +153,7 @@ class Summarizer:
             with _naming(document):
                 scored = scorer.hypothesis(*encoded)
             record = record_of(scored, scorer.models.vocabulary, summary=document.summary)
-            yield self._rated(record, document.text, chosen).labelled(index, document, description)
+            yield self._rated(record, document, chosen).labelled(index, document, description)
 
     def distributions(self, document: Document, **settings: Any) -> tuple[list[str], Distributions]:
         """The tokens of a Document's summary, and the models' whole distributions at each."""
@@ -173,7 +180,7 @@ class Summarizer:
 
     def _written(
         self,
-        texts: Iterable[str],
+        documents: Iterable[Document],
         settings: Settings,
         batch_size: int | None = None,
         part_store: PartStore | None = None,
@@ -182,14 +189,14 @@ class Summarizer:
         local = LocalWriter(self._decoders, settings, batch_size)
         detector = self._detector(settings)
         writer = WholeWriter(local, part_store) if settings.whole or settings.verify else local
-        for drafts in writer.draft(map(Assignment, texts)):
+        for drafts in writer.draft(map(Assignment, documents)):
             if detector and settings.verify:
                 options = settings.mend_tries, writer.correct, settings.review_above
                 yield from Verifier(detector, settings.max_risk, *options).verify(drafts)
             else:
                 yield from (self._rated(each.record, each.document, settings) for each in drafts)
 
-    def _rated(self, record: Record, document: str, settings: Settings) -> Record:
+    def _rated(self, record: Record, document: Document, settings: Settings) -> Record:
         detector = self._detector(settings)
         return rated(record, document, detector, settings.review_above) if detector else record
 
@@ -204,7 +211,7 @@ class Summarizer:
 
 def _encoded(document: Document, scorer: CpmiScorer) -> tuple[Any, list[int]]:
     summary = scorer.models.encode_summary(summary_of(document))
-    return scorer.models.source_format.wrap(document.text), [*summary, scorer.eos]
+    return scorer.models.source_format.wrap(prose_of(document)), [*summary, scorer.eos]
 
 
 @contextmanager

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cpmi_fairseq.cli.input_options import add_input_options, open_input
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.source_files import files_to_json
 from cpmi_fairseq.files.output_names import output_format
 from cpmi_fairseq.files.outputs import claim
 from cpmi_fairseq.files.results import json_line, read_results
@@ -42,6 +44,7 @@ def _joined_lines(
             records[index],
             id=document.id,
             document=document.text,
+            files=files_to_json(document.files),
             reference=document.summary,
             other_references=list(document.other_references) or None,
         )

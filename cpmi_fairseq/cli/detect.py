@@ -9,13 +9,14 @@ from typing import Any
 from cpmi_fairseq.analysis.accuracy import accuracy_report, read_labels
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.detection import display
 from cpmi_fairseq.detection.detector import check_threshold
 from cpmi_fairseq.detection.records import Detection
 from cpmi_fairseq.detection.resume import DETECTIONS
+from cpmi_fairseq.files.documents import DocumentFile
 
 UNSUPPORTED = 1
 
@@ -67,10 +68,11 @@ class _Detect(Job[Detection]):
 
         args = self.args
         self._risks: dict[int, float] = {}
+        self._labels: dict[int, bool] = {}
         try:
-            self._labels = read_labels(self.documents)
+            if isinstance(self.documents, DocumentFile):
+                self._labels = read_labels(self.documents)
         except CpmiError as error:
-            self._labels = {}
             tell(f"warning: {error}, so no accuracy is reported")
         self._detector = load_checker(args.detector, args.precision, args.device, args.threshold)
         return self._detector.signature
@@ -103,6 +105,7 @@ class _Detect(Job[Detection]):
 
     def as_row(self, record: Detection, document: Document) -> dict[str, Any]:
         worst = max(record.sentences, key=lambda sentence: sentence.risk, default=None)
+        evidence = worst.evidence if worst else []
         return {
             "id": record.id,
             "summary": document.summary,
@@ -110,6 +113,8 @@ class _Detect(Job[Detection]):
             "risk": record.risk,
             "flagged_words": sum(record.flagged),
             "marked": display.marked(record.words, record.flagged),
-            "evidence": " […] ".join(span.text for span in worst.evidence) if worst else "",
+            "evidence": " […] ".join(each.text for each in evidence),
             "document": document.text,
+            "evidence_at": " […] ".join(each.place for each in evidence if each.place),
+            "warnings": record.warnings,
         }

@@ -1,16 +1,19 @@
 """The flags that say how to read a command's documents."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from tqdm import tqdm
 
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.workers import Worker
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.files.columns import FLAG_OF, Columns, either
 from cpmi_fairseq.files.documents import DocumentFile, open_documents
 from cpmi_fairseq.files.layouts import LAYOUTS, WHOLE_FILE_LAYOUTS, layout_of
+from cpmi_fairseq.files.sources import SummaryWithSources
 
 _MOST_NAMED = 5
 
@@ -36,6 +39,14 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         "--skip-unreadable",
         action="store_true",
         help="in a folder, list and leave out scans and locked, damaged or too long files",
+    )
+
+
+def add_summary_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--summary",
+        metavar="FILE",
+        help="one summary, in any document format; each input is then a source of it",
     )
 
 
@@ -65,13 +76,37 @@ def open_input(args: argparse.Namespace, stdin_layout: str = "text") -> Iterator
     ) as documents:
         is_whole = (documents.layout or layout_of(documents.path)) in WHOLE_FILE_LAYOUTS
         if (documents.path.is_dir() or is_whole) and Worker.from_environment().leads:
+            for _ in tqdm(documents, "reading", unit="file", leave=False, disable=None, delay=1):
+                pass
             _report_left_out(documents)
         yield documents
 
 
+@contextmanager
+def open_sources(args: argparse.Namespace, names: Sequence[str]) -> Iterator[SummaryWithSources]:
+    """`args.summary` with the sources of those names. Says which files or pages it leaves out."""
+    if chosen_columns(args) != Columns():
+        raise CpmiError("with --summary a table is read whole, so it has no column to choose")
+    if [args.summary, *names].count("-") > 1:
+        raise CpmiError("standard input can be read only once")
+    # A summary is no table, whatever its name.
+    layout = layout_of(Path(args.summary))
+    if layout and layout not in WHOLE_FILE_LAYOUTS:
+        raise CpmiError(f"{args.summary}: is a table, and --summary takes a document")
+    with ExitStack() as stack:
+        summary = stack.enter_context(open_documents(args.summary))
+        sources = [
+            stack.enter_context(open_documents(name, args.input_format, None, args.skip_unreadable))
+            for name in names
+        ]
+        together = SummaryWithSources(summary, sources)
+        list(together)
+        for each in (*sources, summary):
+            _report_left_out(each)
+        yield together
+
+
 def _report_left_out(documents: DocumentFile) -> None:
-    for _ in tqdm(documents, "reading", unit="file", leave=False, disable=None, delay=1):
-        pass
     for warning in documents.warnings:
         tell(f"warning: {warning}")
     for cause in documents.unreadable.values():

@@ -6,9 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, Generic
 
-from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.record_kinds import R, RecordKind
+from cpmi_fairseq.files.sources import SummaryWithSources
+
+JobDocuments = DocumentFile | SummaryWithSources
 
 
 class Job(ABC, Generic[R]):
@@ -16,7 +19,7 @@ class Job(ABC, Generic[R]):
 
     kind: RecordKind[R]
     # The whole input, which the runner sets before it calls `load`.
-    documents: DocumentFile
+    documents: JobDocuments
     # The first record that an earlier run left in the journal; also set before `load`.
     first_stored: R | None = None
     needs_summary = False

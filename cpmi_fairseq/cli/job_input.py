@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Iterator
 
+from cpmi_fairseq.cli.job import JobDocuments
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document
-from cpmi_fairseq.files.documents import DocumentFile
 
 
 class JobInput:
@@ -14,7 +14,7 @@ class JobInput:
     `checksum` is that of all the documents, and `written_checksum` that of the first `written`.
     """
 
-    def __init__(self, documents: DocumentFile, needs_summary: bool, written: int = 0) -> None:
+    def __init__(self, documents: JobDocuments, needs_summary: bool, written: int = 0) -> None:
         self._documents, self.written = documents, written
         self.total, self.checksum, self.written_checksum = 0, "", ""
         for document, checksum in self._read():
@@ -50,7 +50,8 @@ class JobInput:
         place = f"{self._documents.name}: document {document.id}"
         if document.summary is None:
             raise CpmiError(
-                f'{place} has no "summary"; if its column has another name, give --summary-column'
+                f'{place} has no "summary"; name its file with --summary, or its column with '
+                "--summary-column"
             )
         if document.other_references:
             raise CpmiError(f"{place} has several summaries, not one")

@@ -5,14 +5,14 @@ import hashlib
 import itertools
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Generic
 
 from cpmi_fairseq.cli.job import Job
 from cpmi_fairseq.cli.job_input import JobInput
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.terminal import printable
 from cpmi_fairseq.files.journal import Journal, record_line
 from cpmi_fairseq.files.output_names import output_format
@@ -115,9 +115,9 @@ class RenderedOutput(RecordsOutput[R]):
         return (render(job, self._format, index, *pair) for index, pair in pairs)
 
 
-def open_output(job: Job[R], source: Path) -> RecordsOutput[R]:
+def open_output(job: Job[R], inputs: Sequence[Path]) -> RecordsOutput[R]:
     path, asked = job.args.output, job.args.format
-    if path.resolve().is_relative_to(source.resolve()):
+    if any(path.resolve().is_relative_to(each.resolve()) for each in inputs):
         raise CpmiError(f"{path}: the output may not be the input, or lie inside it")
     refuse_special_file(path)
     journal = Journal(path, job.kind)

@@ -10,8 +10,9 @@ from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.model_options import asked_settings, load_summarizer
 from cpmi_fairseq.cli.part_progress import PartProgress
 from cpmi_fairseq.cli.runner import Job, run_job
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.retired_settings import lost_in_migration, migrated
 from cpmi_fairseq.core.version import VERSION
 from cpmi_fairseq.files.record_kinds import RESULTS, with_max_len_asked
@@ -136,4 +137,6 @@ class RecordsRun(Job[Record]):
         row = {name: getattr(record, name) for name in names}
         if self.needs_summary:
             row |= {"logprob": sum(record.logprob), "score": sum(record.score)}
-        return {**row, "document": document.text}
+        is_verified = self.summarizer.settings.verify and not self.needs_summary
+        cited = {"cited": marked(record, cite=True)} if is_verified else {}
+        return {**row, "document": document.text, **cited}

@@ -10,8 +10,9 @@ from cpmi_fairseq.api.repairer import Repairer
 from cpmi_fairseq.cli.model_options import refuse_flags
 from cpmi_fairseq.cli.records_run import SENTENCE_ACTIONS, count_actions
 from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import one_line_warnings
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import FIELDS, PRECISIONS, Settings
 from cpmi_fairseq.files.record_kinds import REPAIRS
 from cpmi_fairseq.verifying import display
@@ -87,4 +88,5 @@ class _Repair(Job[Record]):
 
     def as_row(self, record: Record, document: Document) -> dict[str, Any]:
         row = {name: getattr(record, name) for name in ("id", "summary", "original", "risk")}
-        return {**row, "changes": display.changes(record).strip(), "document": document.text}
+        row |= {"changes": display.changes(record).strip(), "document": document.text}
+        return row | {"cited": display.marked(record, cite=True), "warnings": record.warnings}

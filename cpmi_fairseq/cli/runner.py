@@ -6,28 +6,36 @@ import sys
 import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Generic
 
 from tqdm import tqdm
 
-from cpmi_fairseq.cli.input_options import add_input_options, open_input
-from cpmi_fairseq.cli.job import Job
+from cpmi_fairseq.cli.input_options import (
+    add_input_options,
+    add_summary_option,
+    open_input,
+    open_sources,
+)
+from cpmi_fairseq.cli.job import Job, JobDocuments
 from cpmi_fairseq.cli.job_input import JobInput
 from cpmi_fairseq.cli.job_output import FORMATS, open_output, render
 from cpmi_fairseq.cli.messages import print_result
 from cpmi_fairseq.cli.workers import Worker
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.files.journal import Journal, append
 from cpmi_fairseq.files.record_kinds import R
 
 Numbered = Iterable[tuple[int, Document]]
 
-_PAIRS = "a table (.jsonl, .csv, ...) with a document and a summary a row, a result file"
+_PAIRS = (
+    "with --summary, its sources: documents, tables or folders; otherwise one table (.jsonl, .csv, "
+    "...) with a document and a summary a row, or a result file"
+)
 _DOCUMENTS = (
-    "one document (.txt, .pdf, .docx, .html), a folder of them, "
+    "one document (.txt, .pdf, .docx, .html, ...), a folder of them, "
     "a table (.jsonl, .json, .csv, .xlsx, .parquet), .source (a document a line)"
 )
 
@@ -39,6 +47,9 @@ def add_job_options(
     add = parser.add_argument
     inputs = _PAIRS if needs_summary else _DOCUMENTS
     add("input", metavar="INPUT", help=f"{inputs}, or - for standard input")
+    if needs_summary:
+        add("more_sources", nargs="*", metavar="SOURCE", help="with --summary, further sources")
+        add_summary_option(parser)
     add("-o", "--output", type=Path, metavar="FILE", help="write here; run again to resume")
     add(
         "--format",
@@ -56,10 +67,20 @@ def run_job(job: Job[Any]) -> Counter[str]:
     args, worker = job.args, Worker.from_environment()
     if worker.count > 1 and (args.output is None or args.input == "-"):
         raise CpmiError("several workers need an input file and -o FILE")
-    with open_input(args, "jsonl" if job.needs_summary else "text") as documents:
+    with _opened(args, job.needs_summary) as documents:
         job.documents = documents
         run = _Run(job, worker)
         return run.to_standard_output() if args.output is None else run.to_file()
+
+
+def _opened(args: argparse.Namespace, needs_summary: bool) -> AbstractContextManager[JobDocuments]:
+    if not needs_summary:
+        return open_input(args)
+    if args.summary is not None:
+        return open_sources(args, [args.input, *args.more_sources])
+    if args.more_sources:
+        raise CpmiError("these are sources of one summary; name it with --summary FILE")
+    return open_input(args, "jsonl")
 
 
 class _Run(Generic[R]):
@@ -82,7 +103,7 @@ class _Run(Generic[R]):
 
     def to_file(self) -> Counter[str]:
         job, worker = self._job, self._worker
-        output = open_output(job, job.documents.path)
+        output = open_output(job, job.documents.paths)
         journal = output.journal
         documents = JobInput(job.documents, job.needs_summary, output.written)
         with journal.locked() if worker.leads else nullcontext(), worker.joined():

@@ -22,8 +22,8 @@ from cpmi_fairseq.cli.model_options import (
     typed_settings,
 )
 from cpmi_fairseq.cli.number_types import at_least
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import FIELDS
 from cpmi_fairseq.corpus.labels import LabelledText, read_word_labels
 from cpmi_fairseq.metrics.registry import METRICS

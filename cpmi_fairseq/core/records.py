@@ -1,76 +1,19 @@
-"""What goes in and what comes out."""
+"""What comes out: a summary, with its trace, its verdicts and its input."""
 
 import dataclasses
 import math
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.formats import Format
+from cpmi_fairseq.core.source_files import files_from_json, files_to_json, warnings_of
 from cpmi_fairseq.core.version import VERSION
-
-MAX_DOCUMENT_CHARACTERS = 1_000_000
 
 RESULT_FORMAT = Format("cpmi-result", 1)
 # A record's lists with an entry for each token that the model wrote.
 PER_TOKEN = ("tokens", "logprob", "entropy", "gated", "score")
-
-
-@dataclass(frozen=True)
-class Document:
-    """`summary` is the reference, or the summary to check. Any further references follow it."""
-
-    id: str
-    text: str
-    summary: str | None = None
-    other_references: tuple[str, ...] = ()
-
-
-def check_text(text: object, where: object) -> str:
-    """`text`, if it is a string that can be tokenized and written out again."""
-    if not isinstance(text, str):
-        raise CpmiError(f"{where}: expected text, not {type(text).__name__}")
-    if len(text) > MAX_DOCUMENT_CHARACTERS:
-        raise too_long(where)
-    try:
-        text.encode("utf-8")
-    except UnicodeEncodeError as error:
-        raise CpmiError(f"{where}: character {error.start + 1} is half a surrogate pair") from None
-    return text
-
-
-def summary_of(document: Document) -> str:
-    if document.summary is None:
-        raise CpmiError(f'document {document.id} has no "summary"')
-    return check_text(document.summary, f"document {document.id}: its summary")
-
-
-def with_summaries(
-    documents: Iterable[str | Document], summaries: Iterable[str] | None
-) -> Iterable[Document]:
-    """The documents, each with its one of `summaries`, or else with its own."""
-    if summaries is None:
-        return as_documents(documents)
-    given = list(as_documents(documents))
-    texts = [summaries] if isinstance(summaries, str) else list(summaries)
-    if len(given) != len(texts):
-        raise CpmiError(f"{len(given)} documents, but {len(texts)} summaries")
-    return [Document(each.id, each.text, text) for each, text in zip(given, texts, strict=True)]
-
-
-def as_documents(documents: Iterable[str | Document]) -> Iterator[Document]:
-    """Each text as a Document whose id is its place."""
-    for index, item in enumerate([documents] if isinstance(documents, str) else documents):
-        document = item if isinstance(item, Document) else Document(str(index), item)
-        check_text(document.text, f"document {document.id}")
-        yield document
-
-
-def too_long(where: object) -> CpmiError:
-    return CpmiError(
-        f"{where}: over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a document"
-    )
 
 
 @dataclass
@@ -115,6 +58,8 @@ class Record:
     original: str | None = None
     changes: list[dict[str, Any]] | None = None
     drafts: list[dict[str, Any]] | None = None
+    # The files, or the texts of a list, that `document` is made of.
+    files: list[dict[str, Any]] | None = None
 
     @property
     def references(self) -> list[str]:
@@ -146,11 +91,18 @@ class Record:
             id=document.id,
             index=index,
             document=document.text,
+            files=files_to_json(document.files),
+            warnings=[*warnings_of(document.files), *self.warnings],
             reference=document.summary,
             other_references=list(document.other_references) or None,
             cpmi_version=VERSION,
             settings=dict(settings),
         )
+
+    def as_document(self) -> Document:
+        """The record's document, with the record's summary as the one to check."""
+        text = self.document or ""
+        return Document(self.id, text, self.summary, files=files_from_json(self.files, text))
 
     def to_json(self) -> dict[str, Any]:
         return RESULT_FORMAT.stamp(

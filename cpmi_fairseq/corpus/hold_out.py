@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
-from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.files.columns import Columns
 from cpmi_fairseq.files.documents import open_documents
 from cpmi_fairseq.files.layouts import TABLE_LAYOUTS, layout_of

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.corpus.hold_out import HoldOut
 from cpmi_fairseq.corpus.parallel import Encoder, line_encoder
 from cpmi_fairseq.corpus.splits import SPLIT_NAMES

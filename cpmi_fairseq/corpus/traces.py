@@ -5,8 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from cpmi_fairseq.core.documents import check_text
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import RESULT_FORMAT, Record, check_text
+from cpmi_fairseq.core.records import RESULT_FORMAT, Record
 from cpmi_fairseq.files.documents import clean_text
 from cpmi_fairseq.files.lines import read_json_lines
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import read_text
 from cpmi_fairseq.core.formats import parse_json
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.files.documents import DocumentFile
 
 SPLIT_FILE = "XSum-TRAINING-DEV-TEST-SPLIT-90-5-5.json"

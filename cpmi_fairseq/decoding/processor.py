@@ -12,9 +12,10 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from cpmi_fairseq.checkpoints import hub
+from cpmi_fairseq.core.documents import check_text
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.presets import preset_changes
-from cpmi_fairseq.core.records import Record, check_text
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import AUTO, DEFAULT_LM, PENALTY, PRIOR, SELF, SOURCE, Settings
 from cpmi_fairseq.core.version import VERSION
 from cpmi_fairseq.decoding.adapting import adapted_models, adapted_prior

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from cpmi_fairseq.core.documents import Document, DocumentLike, as_document, check_text, summary_of
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document, check_text, summary_of
+from cpmi_fairseq.core.source_files import SourceFile, files_to_json, warnings_of
 from cpmi_fairseq.detection.claims import Claim, make_claim
 from cpmi_fairseq.detection.records import Detection
 from cpmi_fairseq.detection.scorer import Score, Scorer
@@ -28,7 +29,7 @@ class Detector:
     >>> [sentence.text for sentence in verdict.sentences if not sentence.supported]
 
     A sentence or a word is unsupported if its risk reaches the `threshold` of the call, which is
-    by default the detector's.
+    by default the detector's. A document is a text, a list of texts or a Document.
     """
 
     scorer: Scorer
@@ -62,11 +63,14 @@ class Detector:
         """Names the model and its commit, the weights, the precision and the threshold."""
         return f"detector:{self.description}|threshold:{self._chosen(threshold):g}"
 
-    def source(self, document: str) -> Source:
+    def source(self, document: DocumentLike) -> Source:
         """The document, prepared for checking. Recent ones are remembered."""
-        return self._prepared(check_text(document, "the document"))
+        checked = as_document(document)
+        return self._prepared(checked.text, checked.files)
 
-    def check(self, document: str, summary: str, threshold: float | None = None) -> Verdict:
+    def check(
+        self, document: DocumentLike, summary: str, threshold: float | None = None
+    ) -> Verdict:
         threshold = self._chosen(threshold)
         source, found = self.source(document), claims(check_text(summary, "the summary"))
         words = list(WORD.finditer(summary))
@@ -91,14 +95,14 @@ class Detector:
         )
 
     def check_many(
-        self, pairs: Iterable[tuple[str, str]], threshold: float | None = None
+        self, pairs: Iterable[tuple[DocumentLike, str]], threshold: float | None = None
     ) -> list[Verdict]:
         """A verdict for each (document, summary), in order. Each is as `check` gives it."""
         return [self.check(document, summary, threshold) for document, summary in pairs]
 
     def check_sentence(
         self,
-        document: str,
+        document: DocumentLike,
         sentence: str,
         earlier: Sequence[str] = (),
         threshold: float | None = None,
@@ -120,14 +124,16 @@ class Detector:
         """The verdict on each document's own summary, as a record to store."""
         for document in documents:
             yield Detection(
-                **vars(self.check(document.text, summary_of(document))),
+                **vars(self.check(document, summary_of(document))),
                 id=document.id,
                 detector=self.signature,
                 source=source_digest(document),
+                files=files_to_json(document.files) or [],
+                warnings=warnings_of(document.files),
             )
 
     @cached_property
-    def _prepared(self) -> Callable[[str], Source]:
+    def _prepared(self) -> Callable[[str, Sequence[SourceFile]], Source]:
         return lru_cache(_REMEMBERED_SOURCES)(Source)
 
     def _chosen(self, threshold: float | None) -> float:
@@ -168,7 +174,7 @@ def _ruling(source: Source, sentence: Segment, score: Score, threshold: float) -
         sentence.end,
         risk=score.risk,
         supported=supported,
-        evidence=list(ranked[:_EVIDENCE_PASSAGES]),
+        evidence=list(map(source.located, ranked[:_EVIDENCE_PASSAGES])),
         unsupported=at_fault,
     )
 

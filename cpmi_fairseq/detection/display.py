@@ -35,4 +35,4 @@ def _sentence_lines(sentence: SentenceVerdict) -> Iterator[str]:
     text = marked([word[0] for word in words], [word.start() in faulty for word in words])
     yield f"  {'ok' if sentence.supported else 'NO'}  {sentence.risk:.2f}  {text}"
     for span in sentence.evidence[: 1 if sentence.supported else None]:
-        yield f"{_INDENT}> {' '.join(span.text.split())}"
+        yield f"{_INDENT}> {span.shown}"

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,16 @@ DETECTION_FORMAT = Format("cpmi-detection", 2)
 
 @dataclass(frozen=True)
 class Detection(Verdict):
-    """A verdict as it is stored, with the detector's signature and a digest of the document."""
+    """A verdict as it is stored, with the detector's signature and a digest of the document.
+
+    `files` are those that the document is made of, and `warnings` say what was not read of them.
+    """
 
     id: str
     detector: str = ""
     source: str = ""
+    files: list[dict[str, Any]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         sentences = [each.to_json() for each in self.sentences]
@@ -64,6 +69,7 @@ class Detection(Verdict):
             id=fields["id"],
             detector=str(fields.get("detector", "")),
             source=str(fields.get("source", "")),
+            **{name: fields[name] for name in ("files", "warnings") if name in fields},
         )
 
 

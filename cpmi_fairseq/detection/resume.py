@@ -1,6 +1,6 @@
 """When a stored detection may be kept by a run that resumes."""
 
-from cpmi_fairseq.core.records import Document, summary_of
+from cpmi_fairseq.core.documents import Document, summary_of
 from cpmi_fairseq.detection.detector import source_digest
 from cpmi_fairseq.detection.records import DETECTION_FORMAT, Detection
 from cpmi_fairseq.files.record_kinds import RecordKind

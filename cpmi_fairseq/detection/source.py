@@ -8,13 +8,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from cpmi_fairseq.core.source_files import SourceFile, placed
 from cpmi_fairseq.detection.passages import Passage, passages_of, speaking_of, unread_context
-from cpmi_fairseq.detection.verdict import Span
+from cpmi_fairseq.detection.verdict import Evidence, Span
 from cpmi_fairseq.text.blocks import Block, blocks
 from cpmi_fairseq.text.cohesion import early_pronoun, is_finished
 from cpmi_fairseq.text.copies import Copies
@@ -49,15 +49,6 @@ _LEAD_BONUS = 2.0
 # Neighbours say who "he" is, and answer a speaker's question.
 _NEIGHBOUR_SHARE = 0.15
 _REMEMBERED_VIEWS = 16
-
-
-class Place(NamedTuple):
-    """Where something stands: its file's name or place in a list, its page from 1, and the plain
-    text of the nearest heading. Each is None where it is not known."""
-
-    source: str | int | None = None
-    page: int | None = None
-    heading: str | None = None
 
 
 class Source:
@@ -162,20 +153,21 @@ class Source:
     def quantities(self) -> KnownQuantities:
         return KnownQuantities(normalize(self.plain_text))
 
-    def place_of(self, offset: int) -> Place:
-        """The file, the page and the heading of the character at `offset`."""
-        number = bisect.bisect_right(self._file_starts, offset) - 1
+    def located(self, span: Span) -> Evidence:
+        """The span with the file, the page and the heading at its start, and a row's header."""
+        number = bisect.bisect_right(self._file_starts, span.start) - 1
         start = self._file_starts[number]
-        nearest = bisect.bisect_right(self.blocks, offset, key=lambda block: block.start) - 1
-        block = self.blocks[nearest] if nearest >= 0 else None
-        heading = block.heading if block and block.start >= start else None
-        title = plain_line(heading.text) if heading else None
-        if not self.files:
-            return Place(heading=title)
-        file = self.files[number]
-        return Place(
-            file.name, bisect.bisect_right(file.page_starts, offset - start) or None, title
-        )
+        nearest = bisect.bisect_right(self.blocks, span.start, key=lambda block: block.start) - 1
+        found: dict[str, Any] = {}
+        if self.files:
+            found["source"] = self.files[number].name
+            pages = self.files[number].page_starts
+            found["page"] = bisect.bisect_right(pages, span.start - start) or None
+        if nearest >= 0 and (block := self.blocks[nearest]).start >= start:
+            found["heading"] = block.heading and plain_line(block.heading.text)
+            if block.kind == "row" and block.parent and block.parent.kind == "header":
+                found["header"] = block.parent.text if block.parent.text.strip("| ") else None
+        return Evidence(span.text, span.start, span.end, **found)
 
     @cached_property
     def is_conversation(self) -> bool:

@@ -16,6 +16,33 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Evidence(Span):
+    """A passage of the document, and where it stands, as far as that is known.
+
+    `source` is its file's name, or its text's place in a list. `page` counts from 1. A table's row
+    has the table's `header`.
+    """
+
+    source: str | int | None = None
+    page: int | None = None
+    heading: str | None = None
+    header: str | None = None
+
+    @property
+    def place(self) -> str:
+        """Where it stands, in words for a reader. Empty if nothing is known."""
+        source = f"document[{self.source}]" if isinstance(self.source, int) else self.source
+        named = source, self.page and f"page {self.page}", self.heading and f"“{self.heading}”"
+        return ", ".join(str(each) for each in named if each)
+
+    @property
+    def shown(self) -> str:
+        """The passage on one line, a row after its header, and then its place."""
+        text = " ".join(" → ".join(filter(None, (self.header, self.text))).split())
+        return f"{text}  ({self.place})" if self.place else text
+
+
+@dataclass(frozen=True)
 class Word(Span):
     """A word of the summary, with the probability that the source does not support it."""
 
@@ -32,11 +59,14 @@ class SentenceVerdict(Span):
 
     risk: float
     supported: bool
-    evidence: list[Span] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
     unsupported: list[Word] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        def known(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {name: value for name, value in fields if value is not None}
+
+        return asdict(self, dict_factory=known)
 
 
 @dataclass(frozen=True)
@@ -68,7 +98,7 @@ def sentences_from_json(stored: Any, where: object) -> list[SentenceVerdict]:
 def _sentence_from_json(stored: dict[str, Any]) -> SentenceVerdict:
     found = SentenceVerdict(
         **{key: stored[key] for key in ("text", "start", "end", "risk", "supported")},
-        evidence=[Span(**span) for span in stored["evidence"]],
+        evidence=[Evidence(**span) for span in stored["evidence"]],
         unsupported=[Word(**word) for word in stored.get("unsupported", ())],
     )
     texts = (span.text for span in (found, *found.evidence))

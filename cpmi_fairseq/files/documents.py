@@ -4,14 +4,17 @@ import dataclasses
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from cpmi_fairseq.core.documents import Document, check_text
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document, check_text
+from cpmi_fairseq.core.files import naming
+from cpmi_fairseq.core.records import RESULT_FORMAT
+from cpmi_fairseq.core.source_files import SourceFile, files_from_json, joined
 from cpmi_fairseq.files.columns import Columns
 from cpmi_fairseq.files.folders import files_in, layout_of_unknown_kind, name_as_text
 from cpmi_fairseq.files.layouts import (
@@ -26,6 +29,8 @@ from cpmi_fairseq.files.lines import read_lines
 from cpmi_fairseq.files.rows import read_rows
 from cpmi_fairseq.files.spreadsheet import CUT_MARK
 from cpmi_fairseq.files.whole_files import WholeFiles
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,10 @@ class DocumentFile:
         return self.shown_as or str(self.path)
 
     @property
+    def paths(self) -> list[Path]:
+        return [self.path]
+
+    @property
     def warnings(self) -> list[str]:
         """About the files read so far of which only a part could be read."""
         return self._whole_files.warnings
@@ -59,28 +68,59 @@ class DocumentFile:
         if layout not in TABLE_LAYOUTS and self.columns != Columns():
             raise CpmiError(f"{self.name}: is not read as a table, so it has no column to choose")
         if self.path.is_dir():
-            return self._read_folder()
+            return self._in_folder(self._read_in_folder)
+        layout = self._own_layout()
+        if layout in TABLE_LAYOUTS:
+            return self._read_table(layout)
+        if layout == "lines":
+            return self._read_one_per_line()
+        return iter([_document_of(self._whole(self.path, layout))])
+
+    def as_sources(self) -> Iterator[tuple[Path, SourceFile]]:
+        """Each file whole, with its path. Here a table or a JSON file is one document too."""
+
+        def read(path: Path) -> Iterator[tuple[Path, SourceFile]]:
+            yield path, self._whole(path, self._layout_in_folder(path))
+
+        if self.path.is_dir():
+            return self._in_folder(read)
+        return iter([(self.path, self._whole(self.path, self._own_layout()))])
+
+    def _own_layout(self) -> str:
+        layout = self.layout or layout_of(self.path)
         if layout is None:
             refuse_other_formats(self.path)
             raise CpmiError(
                 f"{self.name}: cannot tell its layout from its name; "
                 f"use one of {', '.join(LAYOUT_OF_SUFFIX)}, or --input-format"
             )
-        if layout in TABLE_LAYOUTS:
-            return self._read_table(layout)
-        if layout == "lines":
-            return self._read_one_per_line()
-        text = clean_text(self._whole_files.read(self.path, self.name, layout).text, self.name)
-        return iter([Document(name_as_text(Path(self.name).name), text)])
+        return layout
 
-    def _read_folder(self) -> Iterator[Document]:
+    def _layout_in_folder(self, path: Path) -> str:
+        if self.layout is None:
+            refuse_other_formats(path)
+        return self.layout or layout_of(path) or layout_of_unknown_kind(path)
+
+    def _whole(self, path: Path, layout: str) -> SourceFile:
+        shown = self.name if path == self.path else path
+        file = self._whole_files.read(path, shown, layout)
+        clean_text(file.text, shown)
+        return dataclasses.replace(file, name=self._name_of(path))
+
+    def _name_of(self, path: Path) -> str:
+        """A file's own name, or its path inside the folder."""
+        is_own = path == self.path
+        return name_as_text(
+            Path(self.name).name if is_own else path.relative_to(self.path).as_posix()
+        )
+
+    def _in_folder(self, read: Callable[[Path], Iterator[_Item]]) -> Iterator[_Item]:
         for path in files_in(self.path, self.skipped):
             if path in self.unreadable:
                 continue
             try:
-                documents = self._read_in_folder(path)
                 # A file is skipped whole or not at all.
-                yield from list(documents) if self.skip_unreadable else documents
+                yield from list(read(path)) if self.skip_unreadable else read(path)
             except MissingExtraError:
                 raise
             except (CpmiError, PermissionError) as error:
@@ -90,12 +130,9 @@ class DocumentFile:
                 self.unreadable[path] = cause
 
     def _read_in_folder(self, path: Path) -> Iterator[Document]:
-        name = name_as_text(path.relative_to(self.path).as_posix())
-        if self.layout is None:
-            refuse_other_formats(path)
-        layout = self.layout or layout_of(path) or layout_of_unknown_kind(path)
+        layout = self._layout_in_folder(path)
         if layout in WHOLE_FILE_LAYOUTS:
-            yield Document(name, clean_text(self._whole_files.read(path, path, layout).text, path))
+            yield _document_of(self._whole(path, layout))
         elif self.layout is None:
             raise CpmiError(
                 f"{path}: holds many documents, but a folder is one document a file "
@@ -103,15 +140,18 @@ class DocumentFile:
             )
         else:
             for document in DocumentFile(path, layout, columns=self.columns):
-                yield dataclasses.replace(document, id=f"{name}:{document.id}")
+                yield dataclasses.replace(document, id=f"{self._name_of(path)}:{document.id}")
 
     def _read_table(self, layout: str) -> Iterator[Document]:
         rows = read_rows(self.path, self.name, layout, self.columns, "document")
         for index, (place, row) in enumerate(rows):
-            text = clean_text(self.columns.value("document", row, place, required=True), place)
+            given = self.columns.value("document", row, place, required=True)
+            text, files = clean_document(given, row, place)
             summaries = clean_texts(self.columns.value("summary", row, place), place)
             first = summaries[0] if summaries else None
-            yield Document(id_of(row, self.columns, index, place), text, first, summaries[1:])
+            yield Document(
+                id_of(row, self.columns, index, place), text, first, summaries[1:], files
+            )
 
     def _read_one_per_line(self) -> Iterator[Document]:
         """An inner blank line is an empty document, so that line i stays document i."""
@@ -126,6 +166,10 @@ class DocumentFile:
             yield from (Document(str(blank), "") for blank in range(index - blank_lines, index))
             blank_lines = 0
             yield Document(str(index), text)
+
+
+def _document_of(file: SourceFile) -> Document:
+    return Document.of_files(str(file.name), [file])
 
 
 @contextmanager
@@ -145,8 +189,9 @@ def open_documents(
     with ExitStack() as stack:
         pipe = sys.stdin.buffer if from_stdin else stack.enter_context(path.open("rb"))
         copy = stack.enter_context(tempfile.NamedTemporaryFile(suffix=path.suffix))
-        shutil.copyfileobj(pipe, copy)
-        copy.flush()
+        with naming(Path(copy.name)):
+            shutil.copyfileobj(pipe, copy)
+            copy.flush()
         layout = layout or layout_of(path) or "text"
         yield DocumentFile(Path(copy.name), layout, "stdin" if from_stdin else str(source), columns)
 
@@ -161,6 +206,19 @@ def clean_text(value: object, place: object) -> str:
             f"{place}: a text was cut to fit the table; use the original, or .jsonl output"
         )
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def clean_document(
+    value: object, row: Mapping[str, Any], place: str
+) -> tuple[str, tuple[SourceFile, ...]]:
+    """The text and the files of a row's document: a text, a list of texts, or a record's own."""
+    if isinstance(value, list):
+        texts = enumerate(clean_texts(value, place))
+        files = tuple(SourceFile(text, at) for at, text in texts if text)
+        return check_text(joined(files), place), files
+    text = clean_text(value, place)
+    is_ours = row.get("format") == RESULT_FORMAT.name
+    return text, files_from_json(row.get("files"), text) if is_ours else ()
 
 
 def clean_texts(value: object, place: object) -> tuple[str, ...]:

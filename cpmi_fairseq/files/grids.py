@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
-from cpmi_fairseq.files.markdown_writer import Block, Paragraph, Table
+from cpmi_fairseq.core.documents import MAX_DOCUMENT_CHARACTERS, too_long
+from cpmi_fairseq.files.markdown_writer import Content, Paragraph, PipeTable
 
 
 @dataclass(eq=False)
-class Cell:
+class GridCell:
     """A cell that spans `columns` and `rows`."""
 
-    blocks: list[Block]
+    blocks: list[Content]
     columns: int = 1
     rows: int = 1
     is_header: bool = False
@@ -35,7 +35,7 @@ class Grids:
         self._name = name
         self._room = 2 * MAX_DOCUMENT_CHARACTERS
 
-    def blocks(self, rows: list[list[Cell]], depth: int = 0) -> list[Block]:
+    def blocks(self, rows: list[list[GridCell]], depth: int = 0) -> list[Content]:
         """A table, or its cells' own blocks if it only lays out the page."""
         grid = [row for row in self._placed(rows) if any(cell.blocks for cell in row)]
         # A row of one cell above or below the others is a title or a note.
@@ -44,12 +44,12 @@ class Grids:
         if not body or _is_layout(body):
             return _contents(grid)
         self._spend(sum(len(cell.text) for row in body for cell in row))
-        table = Table(_with_one_header(body), depth)
+        table = PipeTable(_with_one_header(body), depth)
         return [*_contents(grid[: inner[0]]), table, *_contents(grid[inner[-1] + 1 :])]
 
-    def _placed(self, rows: list[list[Cell]]) -> list[list[Cell]]:
+    def _placed(self, rows: list[list[GridCell]]) -> list[list[GridCell]]:
         """Rows of equal length, in which a merged cell stands in each place that it covers."""
-        places: list[dict[int, Cell]] = [{} for _ in rows]
+        places: list[dict[int, GridCell]] = [{} for _ in rows]
         for index, row in enumerate(rows):
             column = 0
             for cell in row:
@@ -60,7 +60,7 @@ class Grids:
                     covered.update(dict.fromkeys(range(column, column + cell.columns), cell))
         width = max((max(row, default=-1) + 1 for row in places), default=0)
         self._spend(width * len(places) - sum(map(len, places)))
-        return [[row.get(column) or Cell([]) for column in range(width)] for row in places]
+        return [[row.get(column) or GridCell([]) for column in range(width)] for row in places]
 
     def _spend(self, characters: int) -> None:
         self._room -= characters
@@ -68,18 +68,18 @@ class Grids:
             raise too_long(self._name)
 
 
-def _parts_of(block: Block) -> list[str]:
+def _parts_of(block: Content) -> list[str]:
     if isinstance(block, Paragraph):
         return [block.labelled_text]
     return [", ".join(cell or "–" for cell in row) for row in block.rows if any(row)]
 
 
-def _contents(grid: list[list[Cell]]) -> list[Block]:
+def _contents(grid: list[list[GridCell]]) -> list[Content]:
     cells = dict.fromkeys(cell for row in grid for cell in row)
     return [block for cell in cells for block in cell.blocks]
 
 
-def _is_layout(grid: list[list[Cell]]) -> bool:
+def _is_layout(grid: list[list[GridCell]]) -> bool:
     """Whether cells hold whole sections of a page, and not values."""
     if any(cell.is_header for cell in grid[0]):
         return False
@@ -90,7 +90,7 @@ def _is_layout(grid: list[list[Cell]]) -> bool:
     return bool(long_cells) and (len(grid) == 1 or has_heading)
 
 
-def _with_one_header(grid: list[list[Cell]]) -> list[list[str]]:
+def _with_one_header(grid: list[list[GridCell]]) -> list[list[str]]:
     """Markdown has one header row, so several are joined, column by column."""
     is_header = [all(cell.is_header or not cell.blocks for cell in row) for row in grid]
     count = is_header.index(False) if False in is_header else 1

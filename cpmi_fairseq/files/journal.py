@@ -16,9 +16,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, NamedTuple
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import naming
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.files.lines import parse_json_lines
 from cpmi_fairseq.files.outputs import ADVICE
 from cpmi_fairseq.files.record_kinds import RESULTS, R, RecordKind, Storable

@@ -36,8 +36,6 @@ def reading_as(kind: str, name: object) -> Iterator[None]:
         raise CpmiError(f"{name}: is damaged, or not {kind} ({first_line(error)})") from None
 
 
-def unread_warnings(counts: Mapping[str, int], name: object) -> tuple[str, ...]:
+def unread_warnings(counts: Mapping[str, int]) -> tuple[str, ...]:
     """A warning for each kind of content, named in the plural, of which some was not read."""
-    return tuple(
-        f"{name}: {kind} were not read ({count:,})" for kind, count in counts.items() if count > 0
-    )
+    return tuple(f"{kind} were not read ({count:,})" for kind, count in counts.items() if count > 0)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from cpmi_fairseq.core.documents import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.files import decode
 from cpmi_fairseq.core.formats import parse_json
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.files.packed import open_bytes
 
 # JSON may spend six bytes on a character, and a record holds more than the document.
@@ -21,6 +21,17 @@ def read_lines(path: Path, name: object) -> Iterator[str]:
             if len(raw) == MAX_LINE_BYTES:
                 raise too_long(f"{name}, line {number}")
             yield decode(raw, f"{name}, line {number}")
+
+
+def read_document_text(path: Path, name: object) -> str:
+    """A file's text, with line feeds for line ends. It stops reading at a document's limit."""
+    lines, size = [], 0
+    for line in read_lines(path, name):
+        lines.append(line)
+        size += len(line)
+        if size > MAX_DOCUMENT_CHARACTERS:
+            raise too_long(name)
+    return "".join(lines).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def read_json_lines(path: Path, name: object = None) -> Iterator[tuple[str, Any]]:

@@ -14,8 +14,8 @@ from cpmi_fairseq.core.source_files import SourceFile, joined
 from cpmi_fairseq.files.libraries import reading_as, unread_warnings
 from cpmi_fairseq.files.markdown_writer import markdown_of, paragraphs
 from cpmi_fairseq.files.packed import read_bytes
-from cpmi_fairseq.files.page_tree import decode_page
-from cpmi_fairseq.files.web_pages import read_markup
+from cpmi_fairseq.files.web.reading import read_markup
+from cpmi_fairseq.files.web.tree import decode_page
 
 MAX_MAIL_BYTES = 64_000_000
 
@@ -38,9 +38,9 @@ def read_mail(path: Path, name: object) -> SourceFile:
         texts = [_as_markdown(each) if is_markdown else each for each in files if each.text]
     warnings = [warning for each in files for warning in each.warnings]
     if attached:
-        warnings.append(f"{name}: its attachments were not read ({', '.join(attached)})")
+        warnings.append(f"its attachments were not read ({', '.join(attached)})")
     if faults := {type(fault).__name__ for part in message.walk() for fault in part.defects}:
-        warnings.append(f"{name}: is damaged, so text may be missing ({', '.join(sorted(faults))})")
+        warnings.append(f"it is damaged, so text may be missing ({', '.join(sorted(faults))})")
     return SourceFile(joined(texts), is_markdown=is_markdown, warnings=tuple(warnings))
 
 
@@ -76,7 +76,7 @@ def _body(part: Any, name: object) -> SourceFile:
         between = "" if str(part.get_param("delsp")).lower() == "yes" else " "
         text = re.sub(r"(?<!^--) \n(?=.)(?:>+ ?)?", between, text, flags=re.MULTILINE)
     unread = Counter({"characters that are not valid in its charset": text.count("\ufffd")})
-    return SourceFile(text.strip(), warnings=unread_warnings(unread, name))
+    return SourceFile(text.strip(), warnings=unread_warnings(unread))
 
 
 def _content(part: Any) -> bytes:

@@ -41,19 +41,19 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Table:
+class PipeTable:
     """Rows of equal length, of which the first is the header."""
 
     rows: list[list[str]]
     depth: int = 0
 
 
-Block = Paragraph | Table
+Content = Paragraph | PipeTable
 
 
 def paragraphs(
     text: str, heading: int = 0, label: str | None = None, depth: int = 0
-) -> list[Block]:
+) -> list[Content]:
     """The paragraphs of a text in which a blank line ends one. The first gets the label."""
     parts = filter(None, re.split(r"\n{2,}", tidy(text)))
     return [
@@ -62,7 +62,7 @@ def paragraphs(
     ]
 
 
-def markdown_of(blocks: Iterable[Block]) -> str:
+def markdown_of(blocks: Iterable[Content]) -> str:
     written: list[str] = []
     open_items: list[tuple[int, str]] = []  # The depth of each, and the indent of its content.
     after_item = False
@@ -88,8 +88,8 @@ def markdown_of(blocks: Iterable[Block]) -> str:
     return "".join(written).strip()
 
 
-def _marker_and_text(block: Block) -> tuple[str, str]:
-    if isinstance(block, Table):
+def _marker_and_text(block: Content) -> tuple[str, str]:
+    if isinstance(block, PipeTable):
         header, *rows = ([_inline(cell).replace("|", r"\|") for cell in row] for row in block.rows)
         return "", "\n".join(map(_row, [header, ["---"] * len(header), *rows]))
     if block.label and _MARKDOWN_NUMBER.fullmatch(block.label):

@@ -4,8 +4,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from cpmi_fairseq.core.documents import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.core.source_files import SourceFile
 from cpmi_fairseq.files.libraries import library, reading_as
 from cpmi_fairseq.files.packed import open_bytes

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.formats import Format
-from cpmi_fairseq.core.records import RESULT_FORMAT, Document, Record
+from cpmi_fairseq.core.records import RESULT_FORMAT, Record
 from cpmi_fairseq.core.retired_settings import lost_in_migration, migrated
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.core.version import VERSION
@@ -71,31 +72,38 @@ def _as_first_released(wanted: Mapping[str, Any], stored: Mapping[str, Any]) -> 
     return described
 
 
-def _settings_objection(record: Record, settings: Any) -> str | None:
-    lost = lost_in_migration(record.settings)
-    objection = f"was made with {lost[0]}, which no longer exists" if lost else None
-    objection = objection or changed_setting(migrated(record.settings), settings)
-    if objection and record.cpmi_version != VERSION:
-        release = f"cpmi-fairseq {record.cpmi_version or '0.1.0'}"
-        return f"{objection}; finish the file with {release}, or choose another output file"
-    return objection
+def _objection(record: Record, document: Document, settings: Any, is_same: bool) -> str | None:
+    if lost := lost_in_migration(record.settings):
+        objection = f"was made with {lost[0]}, which no longer exists"
+    elif changed := changed_setting(migrated(record.settings), settings):
+        objection = changed
+    elif not is_same or (record.id, record.document or "") != (document.id, document.text):
+        objection = "is of another document than the input's"
+    elif _markup(record.as_document()) != _markup(document):
+        objection = "was made from another reading of its document"
+    else:
+        return None
+    if record.cpmi_version == VERSION:
+        return objection
+    release = f"cpmi-fairseq {record.cpmi_version or '0.1.0'}"
+    return f"{objection}; finish the file with {release}, or choose another output file"
+
+
+def _markup(document: Document) -> list[bool]:
+    """Whether each of its files is Markdown. A text of no known file is one plain file."""
+    return [file.is_markdown for file in document.files] or [False]
 
 
 def _result_objection(record: Record, document: Document, settings: Any) -> str | None:
-    others = tuple(record.other_references or ())
-    same = Document(record.id, record.document or "", record.reference, others) == document
     if record.cpmi_version is None:
         settings = _as_first_released(settings, record.settings)
-    return _settings_objection(record, settings) or (
-        None if same else "is of another document than the input's"
-    )
+    references = record.reference, tuple(record.other_references or ())
+    is_same = references == (document.summary, document.other_references)
+    return _objection(record, document, settings, is_same)
 
 
 def _repair_objection(record: Record, document: Document, settings: Any) -> str | None:
-    same = Document(record.id, record.document or "", record.original) == document
-    return _settings_objection(record, settings) or (
-        None if same else "is of another summary than the input's"
-    )
+    return _objection(record, document, settings, record.original == document.summary)
 
 
 RESULTS = RecordKind(RESULT_FORMAT, Record.from_json, _result_objection)

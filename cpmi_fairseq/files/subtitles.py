@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
+from cpmi_fairseq.core.documents import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.core.files import decode
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.core.source_files import SourceFile
 from cpmi_fairseq.files.libraries import library, reading_as, unread_warnings
 from cpmi_fairseq.files.packed import read_bytes
@@ -48,7 +48,7 @@ def read_subtitles(path: Path, name: object, layout: str) -> SourceFile:
         # Captions that roll up show each line again in the cues after it.
         lines = (line for line, _ in groupby(lines))
     unread = Counter({"cues whose times are faulty": timings - len(cues)})
-    return SourceFile("\n".join(_turns(lines)), warnings=unread_warnings(unread, name))
+    return SourceFile("\n".join(_turns(lines)), warnings=unread_warnings(unread))
 
 
 def _spoken_lines(cues: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -6,10 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from cpmi_fairseq.core.documents import check_text
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import RESULT_FORMAT, Record, check_text
+from cpmi_fairseq.core.records import RESULT_FORMAT, Record
+from cpmi_fairseq.core.source_files import files_to_json
 from cpmi_fairseq.files.columns import Columns
-from cpmi_fairseq.files.documents import DocumentFile, clean_text, clean_texts, id_of
+from cpmi_fairseq.files.documents import (
+    DocumentFile,
+    clean_document,
+    clean_text,
+    clean_texts,
+    id_of,
+)
 from cpmi_fairseq.files.layouts import TABLE_LAYOUTS, layout_of, suffix_of
 from cpmi_fairseq.files.rows import read_rows
 
@@ -39,11 +47,14 @@ def _as_result(row: dict[str, Any], columns: Columns, index: int, place: str) ->
         columns = dataclasses.replace(columns, summary="summary")
     summary = columns.value("summary", row, place, required=True)
     references = clean_texts(row.get("reference"), f'{place}, "reference"')
+    document = columns.value("document", row, place)
+    text, files = (None, ()) if document is None else clean_document(document, row, place)
     fields = {
         "id": id_of(row, columns, index, place),
         "index": index,
         "summary": clean_text(summary, f'{place}, "summary"'),
-        "document": columns.value("document", row, place),
+        "document": text,
+        "files": files_to_json(files),
         "reference": references[0] if references else None,
         "other_references": list(references[1:]),
         "gated": row.get("gated", []),

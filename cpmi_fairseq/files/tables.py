@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cpmi_fairseq.core.documents import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.files.columns import no_column
 from cpmi_fairseq.files.header import (
     MAX_TITLE_ROWS,

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from cpmi_fairseq.core.documents import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.files.cell_formats import as_shown, plain
 from cpmi_fairseq.files.columns import FLAG_OF, Columns, column_name, no_column
@@ -17,7 +18,7 @@ from cpmi_fairseq.files.header import (
 )
 from cpmi_fairseq.files.libraries import library, reading_as
 from cpmi_fairseq.files.packed import check_office_file, open_bytes
-from cpmi_fairseq.files.sheet_layout import Merge, read_layout
+from cpmi_fairseq.files.sheet_layout import Merge, SheetLayout, read_layout
 
 ERROR_VALUES = {
     *("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"),
@@ -26,20 +27,55 @@ ERROR_VALUES = {
 
 _KIND = "an Excel workbook"
 
+# A cell's text, and how many columns and rows it spans.
+ShownCell = tuple[str, tuple[int, int]]
+
 
 def read_workbook(
     path: Path, name: object, columns: Columns, key: str
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield (place, row) from the named sheet, or from the only one that has a key column."""
+    with _opened(path, name) as book:
+        sheets = _candidates(book, name, columns.sheet)
+        sheet, position = _find_header(sheets, name, columns.names(key), FLAG_OF[key])
+        yield from _Table(sheet, name, position + 1, columns, key).rows()
+
+
+def shown_sheets(path: Path, name: object) -> Iterator[tuple[str, Iterator[list[ShownCell]]]]:
+    """Each visible sheet's title and rows. A merged cell stands once, where it starts."""
+    with _opened(path, name) as book:
+        for sheet in _candidates(book, name, None):
+            yield sheet.title, _shown_rows(sheet, name)
+
+
+def _shown_rows(sheet: Any, name: object) -> Iterator[list[ShownCell]]:
+    where, size = f"{name}, sheet {sheet.title!r}", 0
+    with reading_as(_KIND, name):
+        layout = read_layout(sheet)
+    merges: list[Merge] = []
+    for number, cells in enumerate(_cells(sheet, name), start=1):
+        merges = [each for each in merges if each.bottom >= number] + layout.merges.get(number, [])
+        row = []
+        for at in range(1, len(cells) + 1):
+            merge = next((each for each in merges if each.left <= at <= each.right), None)
+            if merge is None or (merge.top, merge.left) == (number, at):
+                span = (merge.right - at + 1, merge.bottom - number + 1) if merge else (1, 1)
+                row.append((_shown(cells, layout, where, number, at), span))
+        size += sum(len(text) + 1 for text, _ in row)
+        if size > MAX_DOCUMENT_CHARACTERS:
+            raise too_long(where)
+        yield row
+
+
+@contextmanager
+def _opened(path: Path, name: object) -> Iterator[Any]:
     openpyxl = library("openpyxl", name)
     with open_bytes(path, name) as file:
         with reading_as(_KIND, name):
             check_office_file(file, path, name)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(book):
-            sheets = _candidates(book, name, columns.sheet)
-            sheet, position = _find_header(sheets, name, columns.names(key), FLAG_OF[key])
-            yield from _Table(sheet, name, position + 1, columns, key).rows()
+            yield book
 
 
 class _Table:
@@ -97,28 +133,35 @@ class _Table:
     def _text(self, cells: Sequence[Any], number: int, at: int) -> str:
         if at not in self._used:
             return "".join(_texts(cells[at - 1 : at]))
-        if (number, at) in self._layout.unsaved:
+        text = _shown(cells, self._layout, self._where, number, at)
+        if text in ERROR_VALUES or (text and cells[at - 1].data_type == "e"):
             raise CpmiError(
-                f"{self._cell_name(number, at)}: its formula has no saved value; "
-                "recalculate the workbook in a spreadsheet program, and save it"
-            )
-        cell = cells[at - 1] if at <= len(cells) else None
-        if cell is None or cell.value is None:
-            return ""
-        if cell.data_type == "e" or cell.value in ERROR_VALUES:
-            raise CpmiError(
-                f"{self._cell_name(number, at)}: holds the error {cell.value}; "
+                f"{_cell_name(self._where, number, at)}: holds the error {text}; "
                 "correct the cell or empty it"
             )
-        if isinstance(cell.value, str):
-            return _texts([cell])[0]
-        with reading_as(_KIND, self._cell_name(number, at)):
-            return as_shown(cell.value, cell.number_format)
+        return text
 
-    def _cell_name(self, number: int, at: int) -> str:
-        from openpyxl.utils import get_column_letter
 
-        return f"{self._where}, cell {get_column_letter(at)}{number}"
+def _shown(cells: Sequence[Any], layout: SheetLayout, where: str, number: int, at: int) -> str:
+    """What the sheet shows in row `number`, whose cells these are, and column `at`."""
+    if (number, at) in layout.unsaved:
+        raise CpmiError(
+            f"{_cell_name(where, number, at)}: its formula has no saved value; "
+            "recalculate the workbook in a spreadsheet program, and save it"
+        )
+    cell = cells[at - 1] if at <= len(cells) else None
+    if cell is None or cell.value is None:
+        return ""
+    if isinstance(cell.value, str):
+        return _texts([cell])[0]
+    with reading_as(_KIND, _cell_name(where, number, at)):
+        return as_shown(cell.value, cell.number_format)
+
+
+def _cell_name(where: str, number: int, at: int) -> str:
+    from openpyxl.utils import get_column_letter
+
+    return f"{where}, cell {get_column_letter(at)}{number}"
 
 
 def _candidates(book: Any, name: object, sheet_name: str | None) -> list[Any]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.documents import Document
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.metrics.cache import local_files_mark
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
 

@@ -15,6 +15,7 @@ from cpmi_fairseq.checkpoints.card import DICTIONARY_FILE
 from cpmi_fairseq.checkpoints.checkpoint import Checkpoint
 from cpmi_fairseq.checkpoints.dictionaries import load_dictionary, require_same
 from cpmi_fairseq.checkpoints.locate import has_gpt2_symbols, locate_tokenizer, tokenizer_in
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError, one_line_warnings
 from cpmi_fairseq.core.settings import DOCUMENT
 from cpmi_fairseq.core.version import VERSION
@@ -78,7 +79,7 @@ class CpmiRun:
         if self._decoders is None:
             with one_line_warnings():
                 self._decoders = self._assemble(networks)
-                if self.settings.detector and self._trace_path:
+                if self.settings.detector and self._cfg.cpmi_trace:
                     device = str(self._decoders.runtime.device)
                     self._detector = Detector.load(self.settings.detector, device=device)
                 self._description = self._describe(self._decoders)
@@ -94,7 +95,7 @@ class CpmiRun:
         else:
             record = record_of(best, self._decoders.models.vocabulary, **fields)
         if self._detector:
-            document = self._decoders.models.text_of(source)
+            document = Document(record.id, self._decoders.models.text_of(source))
             record = rated(record, document, self._detector, self.settings.review_above)
         record.settings = self._description
         self._trace.append(json_line(record.to_json()))

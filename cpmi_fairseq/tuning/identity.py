@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.retired_settings import LOOKUP, RETIRED
 from cpmi_fairseq.core.settings import NO_RISK, Settings
 from cpmi_fairseq.files.record_kinds import with_max_len_asked

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cpmi_fairseq.core.records import Document
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.corpus.labels import LabelledText, TokenLabel, token_labels
 from cpmi_fairseq.metrics.metric import Tally

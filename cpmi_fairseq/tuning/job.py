@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import Document
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.corpus.labels import LabelledText
 from cpmi_fairseq.files.outputs import OutputFile, claim

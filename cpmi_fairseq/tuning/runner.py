@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.documents import Document
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.files.journal import Journal, append
 from cpmi_fairseq.files.record_kinds import RESULTS

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.documents import Document
+from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.decoding.scorer import Distributions
 

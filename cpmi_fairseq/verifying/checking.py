@@ -38,7 +38,7 @@ class DraftCheck:
     def run(self) -> Generator[Correction, list[str], EditedSummary]:
         for number, sentence in enumerate(self._sentences):
             self._edited.settle((yield from self._settle(number, sentence)))
-        if self._draft.is_ours and self._draft.document.strip():
+        if self._draft.is_ours and self._draft.document.text.strip():
             self._finish()
         return self._edited
 
@@ -101,7 +101,8 @@ class DraftCheck:
         quote = best_quote(source, sentence.text, others, room)
         if quote is None or not (is_only_chance or self._is_worth_it(quote, room, later)):
             return Outcome(sentence, DROPPED, None, reason, objection)
-        verdict = SentenceVerdict(quote.text, 0, len(quote.text), 0.0, True, [quote.span])
+        evidence = [source.located(quote.span)]
+        verdict = SentenceVerdict(quote.text, 0, len(quote.text), 0.0, True, evidence)
         return Outcome(sentence, QUOTED, verdict, reason, objection)
 
     def _is_worth_it(self, quote: Quote, room: int, later: Sequence[Segment]) -> bool:

@@ -1,9 +1,9 @@
 """A checked summary as plain text, with its quotes marked and its evidence as citations."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.detection.verdict import Evidence, SentenceVerdict, sentences_from_json
 from cpmi_fairseq.text.words import content_stems
 
 QUOTE_MARKS = "«", "»"
@@ -13,12 +13,13 @@ def marked(record: Record, cite: bool = False) -> str:
     """The summary with each quote in «marks». With `cite`, numbered passages follow it."""
     text, copied_to = "", 0
     numbers: dict[str, int] = {}
-    for sentence in record.sentences or ():
-        text += record.summary[copied_to : sentence["start"]]
-        text += sentence["text"].join(QUOTE_MARKS) if sentence["quoted"] else sentence["text"]
-        copied_to = sentence["end"]
-        if cite and sentence["evidence"]:
-            passages = (" ".join(span["text"].split()) for span in _needed(sentence))
+    stored = record.sentences or ()
+    for fields, sentence in zip(stored, sentences_from_json(stored, record.id), strict=True):
+        text += record.summary[copied_to : sentence.start]
+        text += sentence.text.join(QUOTE_MARKS) if fields["quoted"] else sentence.text
+        copied_to = sentence.end
+        if cite and sentence.evidence:
+            passages = (each.shown for each in _needed(sentence))
             text += " " + "".join(f"[{numbers.setdefault(p, len(numbers) + 1)}]" for p in passages)
     notes = "".join(f"\n  [{number}] {passage}" for passage, number in numbers.items())
     return (text + record.summary[copied_to:]).rstrip() + notes
@@ -32,11 +33,11 @@ def changes(record: Record) -> str:
     )
 
 
-def _needed(sentence: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _needed(sentence: SentenceVerdict) -> Iterator[Evidence]:
     """The best passage, and each further one that holds a word which the earlier ones lack."""
-    missing = content_stems(sentence["text"])
-    for place, span in enumerate(sentence["evidence"]):
-        held = missing & content_stems(span["text"])
+    missing = content_stems(sentence.text)
+    for place, span in enumerate(sentence.evidence):
+        held = missing & content_stems(span.text)
         if held or not place:
             yield span
         missing -= held

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.records import Record
 
 
@@ -16,7 +17,7 @@ class Draft:
     the part of the document that it came from.
     """
 
-    document: str
+    document: Document
     record: Record
     is_ours: bool = False
     most_words: int = sys.maxsize

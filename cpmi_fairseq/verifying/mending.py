@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.detection.detector import Detector
 from cpmi_fairseq.detection.verdict import SentenceVerdict, Word
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, overlaps
@@ -30,7 +31,7 @@ class Mender:
 
     detector: Detector
     max_risk: float
-    document: str
+    document: Document
     earlier: Sequence[str]
     others: Sequence[str]
     tries: int
@@ -88,14 +89,14 @@ class Mender:
             if sentence not in self._seen and not overlaps(sentence, self.others)
         ]
         return min(
-            usable, key=lambda each: bool(unsupported_names(self.document, each)), default=None
+            usable, key=lambda each: bool(unsupported_names(self.document.text, each)), default=None
         )
 
     def _check(self, sentence: str) -> SentenceVerdict:
         """The stricter verdict on a mend, which also fails for a name or number that is new."""
         self.tries -= 1
         self._seen.add(sentence)
-        limit, new = self._share * self.max_risk, unsupported_names(self.document, sentence)
+        limit, new = self._share * self.max_risk, unsupported_names(self.document.text, sentence)
         found = self.detector.check_sentence(self.document, sentence, self.earlier, limit)
         named = (word for word in WORD.finditer(sentence) if any(name in word[0] for name in new))
         at_fault = {word.start(): Word(word[0], *word.span(), found.risk) for word in named}
@@ -105,7 +106,7 @@ class Mender:
 
     def _culprits(self, failed: SentenceVerdict) -> list[Word]:
         """The names and numbers that the source lacks, or else the riskiest content words."""
-        new = set(unsupported_names(self.document, failed.text))
+        new = set(unsupported_names(self.document.text, failed.text))
         named = [word for word in failed.unsupported if new & set(BARE_WORD.findall(word.text))]
         # "League One" is one invention, though the source has "one".
         named = [
@@ -120,7 +121,8 @@ class Mender:
 
     def _is_unseen_name(self, word: Word) -> bool:
         return any(
-            is_name(part) and part not in self.document for part in BARE_WORD.findall(word.text)
+            is_name(part) and part not in self.document.text
+            for part in BARE_WORD.findall(word.text)
         )
 
 

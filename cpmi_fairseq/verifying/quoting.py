@@ -119,6 +119,6 @@ def _follows_prose(source: Source, index: int) -> bool:
     """Whether a quote may reach back to the sentence before: in the same file, and in no table."""
     if not index:
         return False
-    before, own = source.sentences[index - 1 : index + 1]
-    is_same_file = source.place_of(before.start).source == source.place_of(own.start).source
+    before = source.sentences[index - 1]
+    is_same_file = len({source.located(source.span_of(n)).source for n in (index - 1, index)}) == 1
     return is_same_file and not (before.block and before.block.cells)

@@ -45,7 +45,7 @@ class Verifier:
     def _record(self, draft: Draft, edited: EditedSummary) -> Record:
         record = draft.record.as_draft_of(edited.text)
         record = dataclasses.replace(record, **edited.fields(), unfinished=False)
-        if draft.is_ours and not draft.document.strip():
+        if draft.is_ours and not draft.document.text.strip():
             return record
         risk = max((sentence["risk"] for sentence in record.sentences or ()), default=1.0)
         return record.with_risk(risk, self.detector.signature_at(self.max_risk), self.review_above)

@@ -1,10 +1,12 @@
 """The writer that runs a model here, through fairseq's search."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from cpmi_fairseq.checkpoints.source_format import ModelInput
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.decoding.decoders import Decoders
@@ -12,6 +14,7 @@ from cpmi_fairseq.decoding.requests import Request, flexible_request
 from cpmi_fairseq.decoding.samples import Hypothesis, record_of
 from cpmi_fairseq.engine.batching import batches, memory_budget, most_documents
 from cpmi_fairseq.engine.remembering import remembering_sources
+from cpmi_fairseq.text.prose import prose_of
 from cpmi_fairseq.text.segments import segments
 from cpmi_fairseq.verifying.drafts import Correction, Draft
 from cpmi_fairseq.writers.writer import Assignment, words_in
@@ -34,18 +37,19 @@ class LocalWriter:
     def count_tokens(self, text: str) -> int:
         return len(self._models.source_format.vocabulary.encode(text))
 
-    def fits(self, document: str) -> bool:
-        return not self._models.source_format.wrap(document).truncated
+    def fits(self, document: Document) -> bool:
+        return not self._input(document, None).truncated
 
     def draft(self, assignments: Iterable[Assignment]) -> Iterator[list[Draft]]:
         most_words = words_in(self._settings.max_len)
-        for batch in self._batches(map(self._draft_request, assignments)):
+        asked, answered = itertools.tee(assignments)
+        for batch in self._batches(map(self._draft_request, asked)):
             # Drafts are verified before the next batch is asked for, so their corrections can
             # use the encoder's work on this one.
             with remembering_sources(self._models.summarizers if self._settings.verify else ()):
                 yield [
-                    Draft(request.source.text, record, is_ours=True, most_words=most_words)
-                    for request, record in zip(batch, self._records(batch), strict=True)
+                    Draft(next(answered).document, record, is_ours=True, most_words=most_words)
+                    for record in self._records(batch)
                 ]
 
     def correct(self, corrections: Sequence[Correction]) -> list[list[str]]:
@@ -72,9 +76,10 @@ class LocalWriter:
             padded=models.pads_sources,
         )
 
-    def _input(self, document: str, part: str | None) -> ModelInput:
+    def _input(self, document: Document, part: str | None) -> ModelInput:
         """The model reads the part, if there is one. The penalties read the whole document."""
-        return dataclasses.replace(self._models.source_format.wrap(part or document), text=document)
+        text = prose_of(document)
+        return dataclasses.replace(self._models.source_format.wrap(part or text), text=text)
 
     def _draft_request(self, assignment: Assignment) -> Request:
         source = self._input(assignment.document, assignment.part)

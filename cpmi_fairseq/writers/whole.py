@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Protocol
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.text.cohesion import is_finished
+from cpmi_fairseq.text.prose import prose_of
 from cpmi_fairseq.text.segments import claims
 from cpmi_fairseq.text.transcripts import is_transcript, tidied
 from cpmi_fairseq.text.words import content_stems
@@ -64,10 +66,10 @@ class WholeWriter:
 
         return self.writer.correct(list(map(narrowed, corrections)))
 
-    def _parts(self, document: str) -> list[str]:
-        return split(tidied(document), self.writer.count_tokens, self.writer.room)
+    def _parts(self, document: Document) -> list[str]:
+        return split(tidied(prose_of(document)), self.writer.count_tokens, self.writer.room)
 
-    def _in_parts(self, document: str) -> Draft:
+    def _in_parts(self, document: Document) -> Draft:
         parts, max_len = self._parts(document), self.writer.max_len
         records = self._summaries_of(parts, document)
         written = [
@@ -77,11 +79,12 @@ class WholeWriter:
         ]
         candidates = [each for each in written if is_finished(each.text)] or written
         # A meeting opens with small talk, and most other texts with their subject.
-        is_prose = not is_transcript(document)
+        text = prose_of(document)
+        is_prose = not is_transcript(text)
         if is_prose and parts:
-            quotes = (self._candidate(text, parts[0], True) for text in _opening(document))
+            quotes = (self._candidate(each, parts[0], True) for each in _opening(text))
             candidates = [each for each in quotes if each.size <= max_len] + candidates
-        chosen = [candidates[n] for n in choose(tidied(document), candidates, max_len, is_prose)]
+        chosen = [candidates[n] for n in choose(tidied(text), candidates, max_len, is_prose)]
         record = Record(
             "",
             " ".join(each.text for each in chosen),
@@ -98,8 +101,8 @@ class WholeWriter:
         spellings = [f" {text}", text] if opens else [f" {text}"]
         return Candidate(text, max(map(self.writer.count_tokens, spellings)), part)
 
-    def _summaries_of(self, parts: Sequence[str], document: str) -> list[Record]:
-        store, run = self.store, json.dumps([self.writer.describe(), document]).encode()
+    def _summaries_of(self, parts: Sequence[str], document: Document) -> list[Record]:
+        store, run = self.store, json.dumps([self.writer.describe(), prose_of(document)]).encode()
         digest = hashlib.sha256(run).hexdigest()[:16]
         keys = [f"{digest}-{number}" for number in range(len(parts))]
         records = {n: found for n, key in enumerate(keys) if store and (found := store.get(key))}
@@ -112,7 +115,7 @@ class WholeWriter:
         return [records[number] for number in range(len(parts))]
 
 
-def _opening(document: str) -> list[str]:
+def _opening(text: str) -> list[str]:
     # The last sentence may have been cut in two.
-    whole_ones = claims(document[:_OPENING_CHARACTERS])[:-1]
+    whole_ones = claims(text[:_OPENING_CHARACTERS])[:-1]
     return [each.text for each in whole_ones[:_OPENING_SENTENCES] if is_finished(each.text)]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.verifying.drafts import Correction, Draft
 
 
@@ -11,7 +12,7 @@ from cpmi_fairseq.verifying.drafts import Correction, Draft
 class Assignment:
     """A request to summarize `document`, or only that `part` of it."""
 
-    document: str
+    document: Document
     part: str | None = None
 
 
@@ -26,7 +27,7 @@ class Writer(Protocol):
 
     def count_tokens(self, text: str) -> int: ...
 
-    def fits(self, document: str) -> bool:
+    def fits(self, document: Document) -> bool:
         """Whether it reads all of the document."""
 
     def draft(self, assignments: Iterable[Assignment]) -> Iterator[list[Draft]]:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cpmi_fairseq.core.source_files import SourceFile, joined
-from cpmi_fairseq.detection.source import Place, Source
+from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.text.quantities import find_quantities
 from cpmi_fairseq.verifying.quoting import best_quote
 
@@ -18,6 +18,11 @@ def source_of(*texts, names=None):
 
 def read(source, claim):
     return " ".join(source.as_read(source.premise(claim)))
+
+
+def place(source, sentence):
+    found = source.located(source.span_of(sentence))
+    return found.source, found.page, found.heading
 
 
 def test_a_row_is_read_with_its_header_and_shown_as_it_stands():
@@ -80,15 +85,15 @@ def test_a_place_is_a_file_a_page_and_a_heading():
     first = "Cover\n\n# The *plan*\n\nOne.\n\n## Costs\n\n- Two."
     files = [SourceFile(first, "a.pdf", True, (0, first.index("One"))), SourceFile("- Three.", 1)]
     source = Source(joined(files), files)
-    assert [source.place_of(each.start) for each in source.sentences] == [
-        Place("a.pdf", 1, None),
-        Place("a.pdf", 1, "The plan"),
-        Place("a.pdf", 2, "The plan"),
-        Place("a.pdf", 2, "Costs"),
-        Place("a.pdf", 2, "Costs"),
-        Place(1, None, None),
+    assert [place(source, n) for n in range(len(source.sentences))] == [
+        ("a.pdf", 1, None),
+        ("a.pdf", 1, "The plan"),
+        ("a.pdf", 2, "The plan"),
+        ("a.pdf", 2, "Costs"),
+        ("a.pdf", 2, "Costs"),
+        (1, None, None),
     ]
-    assert Source(first).place_of(len(first) - 1) == Place(None, None, "Costs")
+    assert place(Source(first), -1) == (None, None, "Costs")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from cpmi_fairseq import Detector
-from cpmi_fairseq.core.records import Document, Record
+from cpmi_fairseq.core.documents import Document
+from cpmi_fairseq.core.records import Record
 from tests.stand_ins import ByWords
 from tests.view.pages import BEAM, CPMI
 

@@ -52,7 +52,7 @@ def differing_words(summaries: Sequence[Sequence[str]]) -> list[set[int]]:
 
 def _describe_document(records: Sequence[Record], detections: Detections) -> dict[str, Any]:
     first = records[0]
-    source = Source(first.document or "")
+    source = Source(first.document or "", first.as_document().files)
     words = [record.summary.split() for record in records]
     differing = differing_words(words)
     return {

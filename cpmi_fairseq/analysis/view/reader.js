@@ -125,12 +125,16 @@ function changeNote(label, change) {
 
 const evidenceName = (sentence) => (sentence.isGuess ? "Closest wording" : "Evidence");
 
+const placeOf = (passage) => element("bdi", { class: "quiet place" }, passage.place);
+
 // A passage that the source pane cannot show has its own `text`.
 function passageQuote(passage, sentence) {
   const text = passage.text ?? reading.item.text.slice(passage.start, passage.end);
   return element(
     "blockquote", { class: passage.text === undefined ? "" : "only-here" },
-    quiet(evidenceName(sentence)), element("p", { dir: "auto" }, text),
+    quiet(evidenceName(sentence)), passage.place && placeOf(passage),
+    passage.header && element("p", { class: "quiet", dir: "auto" }, passage.header),
+    element("p", { dir: "auto" }, text),
   );
 }
 
@@ -175,6 +179,7 @@ function showEvidence(number) {
   const held = sourcePane.querySelector(".held");
   if (held) reveal(held, sourcePane);
   showPassageButtons(sentence, passages.length, number);
+  if (passage?.place) byId("passages").append(placeOf(passage));
 }
 
 function showPassageButtons(sentence, count, number) {

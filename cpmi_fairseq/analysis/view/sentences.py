@@ -8,7 +8,13 @@ from typing import Any
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.detection.verdict import SentenceVerdict, Span, Verdict, sentences_from_json
+from cpmi_fairseq.detection.verdict import (
+    Evidence,
+    SentenceVerdict,
+    Span,
+    Verdict,
+    sentences_from_json,
+)
 from cpmi_fairseq.text.segments import WORD, claims
 from cpmi_fairseq.verifying.editing import DROPPED, KEPT
 
@@ -74,8 +80,9 @@ def describe_sentences(
         evidence = sentence.verdict.evidence if sentence.verdict else []
         if not evidence and sentence.is_claim:
             ranked = source.ranked(" ".join(words[sentence.words.start : sentence.words.stop]))
-            evidence, row["isGuess"] = [span for span, share in ranked[:1] if share], True
-        row["evidence"] = [_passage(span, record.document or "") for span in evidence]
+            evidence = [source.located(span) for span, share in ranked[:1] if share]
+            row["isGuess"] = True
+        row["evidence"] = [_passage(each, source.text) | _whereabouts(each) for each in evidence]
         rows.append(row)
     return rows
 
@@ -133,6 +140,11 @@ def _mends(record: Record) -> dict[int, dict[str, str]]:
 
 def _change(stored: dict[str, Any]) -> dict[str, str]:
     return {name: str(stored[name]) for name in ("action", "text", "reason")}
+
+
+def _whereabouts(evidence: Evidence) -> dict[str, str]:
+    known = {"place": evidence.place, "header": evidence.header}
+    return {name: str(value) for name, value in known.items() if value}
 
 
 def _passage(span: Span, document: str) -> dict[str, Any]:

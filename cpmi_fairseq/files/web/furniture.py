@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from cpmi_fairseq.files.page_tree import size_of
+from cpmi_fairseq.files.web.tree import size_of
 
 _MENUS = {"nav", "search", "navigation", "menu", "menubar", "toolbar"}
 _AROUND_THE_TEXT = {"header", "footer", "aside", "banner", "contentinfo", "complementary"}

@@ -5,8 +5,8 @@ from collections import Counter
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 
+from cpmi_fairseq.core.documents import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
 from cpmi_fairseq.files.libraries import library
 
 MAX_DEPTH = 400

@@ -10,10 +10,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from cpmi_fairseq.core.source_files import SourceFile
-from cpmi_fairseq.files.equations import word_equation
-from cpmi_fairseq.files.grids import Cell, Grids
+from cpmi_fairseq.files.grids import GridCell, Grids
 from cpmi_fairseq.files.libraries import reading_as, unread_warnings
-from cpmi_fairseq.files.markdown_writer import Block, markdown_of, paragraphs
+from cpmi_fairseq.files.markdown_writer import Content, markdown_of, paragraphs
 from cpmi_fairseq.files.packed import check_office_file, open_bytes
 from cpmi_fairseq.files.typography import (
     EMPTY_BOX,
@@ -24,9 +23,10 @@ from cpmi_fairseq.files.typography import (
     raised,
     struck,
 )
-from cpmi_fairseq.files.word_numbering import Numbering
-from cpmi_fairseq.files.word_package import Properties, WordPackage, is_on, value
-from cpmi_fairseq.files.word_symbols import UNKNOWN, in_font
+from cpmi_fairseq.files.word.equations import word_equation
+from cpmi_fairseq.files.word.numbering import Numbering
+from cpmi_fairseq.files.word.package import Properties, WordPackage, is_on, value
+from cpmi_fairseq.files.word.symbols import UNKNOWN, in_font
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOT_SHOWN = {"del", "moveFrom", "rt", "pPr", "rPr", "sdtPr", "tblPr", "trPr", "tcPr", "sectPr"}
@@ -55,9 +55,9 @@ def read_docx(path: Path, name: object) -> SourceFile:
         text = markdown_of(reader.whole_document())
     if UNKNOWN in text:
         reader.unread["symbols that are not known"] = text.count(UNKNOWN)
-    warnings = unread_warnings(reader.unread, name)
+    warnings = unread_warnings(reader.unread)
     for form in sorted(reader.numbering.unknown_formats):
-        warnings += (f"{name}: its numbering in the format {form} is written as 1, 2, 3",)
+        warnings += (f"its numbering in the format {form} is written as 1, 2, 3",)
     return SourceFile(text, is_markdown=True, warnings=warnings)
 
 
@@ -75,7 +75,7 @@ class _Line:
     """The text of a paragraph so far, and the text boxes that are anchored in it."""
 
     pieces: list[tuple[_Script, str]] = field(default_factory=list)
-    boxes: list[Block] = field(default_factory=list)
+    boxes: list[Content] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -96,7 +96,7 @@ class _Reader:
         self._note_mark = ""
         self._in_margin = False
 
-    def whole_document(self) -> list[Block]:
+    def whole_document(self) -> list[Content]:
         body = self._blocks(self._package.document)
         if any(not each.has_result for each in self._fields):
             raise ValueError("a field has no end, and hides the text after it")
@@ -108,7 +108,7 @@ class _Reader:
         self._in_margin = True
         return [*self._margin("header"), *body, *self._margin("footer")]
 
-    def _margin(self, kind: str) -> Iterator[Block]:
+    def _margin(self, kind: str) -> Iterator[Content]:
         """The text of the page headers or footers, each once, without page numbers."""
         even = is_on(self._settings.find("evenAndOddHeaders"))
         shown = dict.fromkeys(
@@ -122,8 +122,8 @@ class _Reader:
         blocks = (block for part in shown for block in self._blocks(self._package.part(part)))
         yield from {repr(block): block for block in blocks}.values()
 
-    def _blocks(self, parent: Element) -> list[Block]:
-        blocks: list[Block] = []
+    def _blocks(self, parent: Element) -> list[Content]:
+        blocks: list[Content] = []
         line = _Line()
         for each in _shown(parent, "p", "tbl", "altChunk"):
             if each.tag == "p":
@@ -140,7 +140,7 @@ class _Reader:
             line = _Line()
         return [*blocks, *paragraphs(line.text), *line.boxes]
 
-    def _paragraph(self, paragraph: Element, line: _Line, in_cell: bool) -> list[Block]:
+    def _paragraph(self, paragraph: Element, line: _Line, in_cell: bool) -> list[Content]:
         style = value(paragraph.find("pPr/pStyle"))
         text = _PAGE_NUMBER.sub("", line.text) if self._in_margin else line.text
         ending = self._package.properties("rPr", style, paragraph.find("pPr/rPr"))
@@ -154,18 +154,18 @@ class _Reader:
         heading = (int(outline) + 1) % 10 if outline else self._package.heading_level(style)
         return [*paragraphs(text, heading, label, depth), *line.boxes]
 
-    def _table(self, table: Element) -> list[Block]:
-        rows: list[list[Cell]] = []
-        above: dict[int, Cell] = {}
+    def _table(self, table: Element) -> list[Content]:
+        rows: list[list[GridCell]] = []
+        above: dict[int, GridCell] = {}
         for row in _shown(table, "tr"):
             if _has(row, "trPr/del"):
                 continue
             column = int(value(row.find("trPr/gridBefore"), "0"))
-            cells = [Cell([], column)] if column > 0 else []
-            starts: dict[int, Cell] = {}
+            cells = [GridCell([], column)] if column > 0 else []
+            starts: dict[int, GridCell] = {}
             for each in _shown(row, "tc"):
                 span = max(1, int(value(each.find("tcPr/gridSpan"), "1")))
-                cell = Cell(self._blocks(each), span, 1, is_on(row.find("trPr/tblHeader")))
+                cell = GridCell(self._blocks(each), span, 1, is_on(row.find("trPr/tblHeader")))
                 if _continues(each, "vMerge") and column in above and not cell.blocks:
                     cell = above[column]
                     cell.rows += 1

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from cpmi_fairseq.files.typography import GAP, lowered, raised
-from cpmi_fairseq.files.word_package import is_on
+from cpmi_fairseq.files.word.package import is_on
 
 _ONE_TERM = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]|\([^()]*\)")
 _INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
-from cpmi_fairseq.core.records import MAX_DOCUMENT_CHARACTERS, too_long
+from cpmi_fairseq.core.documents import MAX_DOCUMENT_CHARACTERS, too_long
 
 # Word spends up to 30 bytes of XML on a character.
 _MAX_XML_BYTES = 32 * MAX_DOCUMENT_CHARACTERS

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from cpmi_fairseq.files.typography import EMPTY_BOX, TICKED_BOX, roman, tidy
-from cpmi_fairseq.files.word_package import Properties, WordPackage, is_on, value
-from cpmi_fairseq.files.word_symbols import in_font
+from cpmi_fairseq.files.word.package import Properties, WordPackage, is_on, value
+from cpmi_fairseq.files.word.symbols import in_font
 
 # Word's usual step from one level to the next, in twentieths of a point.
 _INDENT = 720

@@ -11,15 +11,11 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from cpmi_fairseq.core.source_files import SourceFile
-from cpmi_fairseq.files.equations import mathml
-from cpmi_fairseq.files.grids import Cell, Grids
+from cpmi_fairseq.files.grids import GridCell, Grids
 from cpmi_fairseq.files.layouts import suffix_of
 from cpmi_fairseq.files.libraries import reading_as, unread_warnings
-from cpmi_fairseq.files.markdown_writer import Block, markdown_of, paragraphs
+from cpmi_fairseq.files.markdown_writer import Content, markdown_of, paragraphs
 from cpmi_fairseq.files.packed import read_bytes
-from cpmi_fairseq.files.page_furniture import furniture_of
-from cpmi_fairseq.files.page_styles import PageStyles, Style
-from cpmi_fairseq.files.page_tree import decode_page, parse_page, size_of
 from cpmi_fairseq.files.typography import (
     EMPTY_BOX,
     GAP,
@@ -30,6 +26,10 @@ from cpmi_fairseq.files.typography import (
     roman,
     struck,
 )
+from cpmi_fairseq.files.web.furniture import furniture_of
+from cpmi_fairseq.files.web.styles import PageStyles, Style
+from cpmi_fairseq.files.web.tree import decode_page, parse_page, size_of
+from cpmi_fairseq.files.word.equations import mathml
 
 MAX_PAGE_BYTES = 32_000_000
 
@@ -56,13 +56,13 @@ def read_markup(markup: str, name: object) -> SourceFile:
     reader = _Reader(parse_page(markup, name), name)
     text = markdown_of(reader.whole_page())
     reader.unread["characters that are not valid in its charset"] = text.count("\ufffd")
-    warnings = unread_warnings(reader.unread, name)
-    if words := Cell(reader.left_out).text.split():
+    warnings = unread_warnings(reader.unread)
+    if words := GridCell(reader.left_out).text.split():
         start = textwrap.shorten(" ".join(words[:20]), 60, placeholder="…")
         size = "1 word" if len(words) == 1 else f"{len(words):,} words"
-        warnings += (f"{name}: menus and the like were left out ({size}: {start})",)
+        warnings += (f"menus and the like were left out ({size}: {start})",)
     if reader.hidden_size > len(text):
-        warnings += (f"{name}: most of its text is hidden, and was not read",)
+        warnings += ("most of its text is hidden, and was not read",)
     return SourceFile(text, is_markdown=True, warnings=warnings)
 
 
@@ -84,7 +84,7 @@ class _Context:
     boxes: str = ""  # The display of the parent, if it makes a box of each child.
     list_style: str = "disc"
     items: _List = field(default_factory=_List)
-    rows: list[list[Cell]] | None = None
+    rows: list[list[GridCell]] | None = None
 
 
 class _Reader:
@@ -96,14 +96,14 @@ class _Reader:
         self._panels = {
             panel for each in openers for panel in each.get("aria-controls", "").split()
         }
-        self._blocks: list[Block] = []
+        self._blocks: list[Content] = []
         self._pieces: list[str] = []
         self._label: str | None = None
-        self.left_out: list[Block] = []
+        self.left_out: list[Content] = []
         self.hidden_size = 0
         self.unread: Counter[str] = Counter()
 
-    def whole_page(self) -> list[Block]:
+    def whole_page(self) -> list[Content]:
         self._read(self._styles.root, _Context())
         return self._blocks
 
@@ -242,11 +242,11 @@ def _next_label(item: Element, context: _Context) -> str:
     return f"{label.upper() if 'upper' in style else label}."
 
 
-def _cell(element: Element, blocks: list[Block]) -> Cell:
+def _cell(element: Element, blocks: list[Content]) -> GridCell:
     columns = min(max(1, _integer(element, "colspan", 1)), 1000)
     # A row span of 0 reaches to the table's end.
     rows = max(0, _integer(element, "rowspan", 1)) or 65_534
-    return Cell(blocks, columns, rows, element.tag == "th")
+    return GridCell(blocks, columns, rows, element.tag == "th")
 
 
 def _has_space_around(element: Element, style: Style) -> bool:

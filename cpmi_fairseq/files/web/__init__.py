@@ -1,0 +1,1 @@
+"""Reading a web page as Markdown, as a browser shows it."""

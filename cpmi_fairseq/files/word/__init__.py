@@ -1,0 +1,1 @@
+"""Reading a Word file as Markdown, from its XML."""
