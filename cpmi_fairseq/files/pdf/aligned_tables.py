@@ -1,0 +1,189 @@
+"""Tables with few rules or none, found by phrases that stand under one another."""
+
+import re
+from dataclasses import replace
+from itertools import chain, groupby
+
+from cpmi_fairseq.files.pdf.geometry import Line, Phrase, text_of
+from cpmi_fairseq.files.pdf.paragraphs import join_wrapped
+
+# A band is the lines that stand side by side: a row whose cells may each wrap.
+Band = list[Line]
+Column = tuple[float, float]
+
+_TALLEST_ROW = 12  # In sizes of type. Whatever is taller is a column of the page.
+_WIDEST_STEP = 3.2
+_FIGURE = re.compile(r"\W*\d[\d\W]*")
+
+
+def with_aligned_tables(lines: list[Line]) -> list[Line]:
+    bands = [row for band in _bands(lines) for row in _rows_of_figures(band)]
+    result: list[Line] = []
+    start = 0
+    while start < len(bands):
+        end = _table_end(bands, start)
+        result += _table(bands[start:end]) or chain.from_iterable(bands[start:end])
+        start = end
+    return result
+
+
+def _bands(lines: list[Line]) -> list[Band]:
+    bands: list[Band] = []
+    for line in lines:
+        band = [line]
+        last = bands[-1][-1] if bands else line
+        if (
+            line.left > last.phrases[-1][-1].right
+            and last.baseline - line.baseline < _TALLEST_ROW * line.size
+        ):
+            while bands and _is_beside(bands[-1], line):
+                band = bands.pop() + band
+        elif (
+            bands
+            and len(bands[-1]) > 1
+            and _is_beside(bands[-1], line)
+            and line.baseline > last.baseline
+        ):
+            band = bands.pop() + band
+        bands.append(band)
+    return bands
+
+
+def _is_beside(band: Band, line: Line) -> bool:
+    drop = max(each.baseline for each in band) - line.baseline
+    is_near = -0.8 * line.size < drop < _TALLEST_ROW * line.size
+    return is_near and band[0].page == line.page and not (line.cells or band[0].cells)
+
+
+def _rows_of_figures(band: Band) -> list[Band]:
+    """A figure does not wrap, so figures under one another are a table drawn column by column."""
+    figures = [line for line in band if _FIGURE.fullmatch(line.text)]
+    if len({round(line.baseline) for line in figures}) < max(
+        2, len({round(line.baseline) for line in band}) - 1
+    ):
+        return [band]
+    ordered = sorted(band, key=lambda line: (round(line.baseline), line.left))
+    return [list(row) for _, row in groupby(ordered, lambda line: round(line.baseline))]
+
+
+def _phrases(band: Band) -> list[Phrase]:
+    return [phrase for line in band for phrase in line.phrases]
+
+
+def _span(phrase: Phrase) -> Column:
+    return min(word.left for word in phrase), max(word.right for word in phrase)
+
+
+def _under(phrase: Phrase, columns: list[Column]) -> list[int]:
+    left, right = _span(phrase)
+    return [at for at, (start, end) in enumerate(columns) if left < end and start < right]
+
+
+def _widened(columns: list[Column], band: Band) -> list[Column]:
+    """The columns with the band's phrases added, but for those that span several."""
+    columns = list(columns)
+    for phrase in _phrases(band):
+        (left, right), under = _span(phrase), _under(phrase, columns)
+        if not under:
+            columns.append((left, right))
+        elif len(under) == 1:
+            start, end = columns[under[0]]
+            columns[under[0]] = min(left, start), max(right, end)
+    return sorted(columns)
+
+
+def _width(band: Band) -> int:
+    return 0 if band[0].cells else len(_widened([], band))
+
+
+def _table_end(bands: list[Band], start: int) -> int:
+    if _width(bands[start]) < 2:
+        return start + 1
+    end, columns = start + 1, _widened([], bands[start])
+    for at in range(start + 1, len(bands)):
+        above, band = bands[at - 1], bands[at]
+        line, width = band[0], _width(band)
+        step = (
+            min(each.baseline for each in band) - max(each.baseline for each in above)
+        ) / line.size
+        places = [_under(phrase, columns) for phrase in _phrases(band)]
+        spans = any(len(each) > 1 for each in places)
+        if line.page != above[0].page or step < 0:
+            has_own_header = line.is_bold and line.text != bands[start][0].text
+            goes_on = (
+                line.page == above[0].page + 1 and all(places) and not (spans or has_own_header)
+            )
+        else:
+            goes_on = step < _WIDEST_STEP and (width > 1 or not spans)
+        if not goes_on or not width or line.size > 1.15 * above[0].size or at - end > _TALLEST_ROW:
+            break
+        if width > 1:
+            columns = (
+                _widened(_widened([], band), [])
+                if width > len(columns)
+                else _widened(columns, band)
+            )
+        is_inner = places[0] and (places[0][0] > 0 or _wraps(above, band, columns))
+        if width > 1 or (at == end and is_inner and step < 2):
+            end = at + 1
+    return end
+
+
+def _wraps(above: Band, band: Band, columns: list[Column]) -> bool:
+    """Whether the band's first line goes on with the cell that was drawn just before it."""
+    last, line = above[-1], band[0]
+    under = _under(line.phrases[0], columns)
+    is_close = last.page == line.page and 0 < line.baseline - last.baseline < 1.6 * line.size
+    is_same_cell = under == _under(last.phrases[-1], columns)
+    if is_same_cell and under != [0] and not _FIGURE.fullmatch(line.text):
+        return is_close and _width(band) == 1
+    is_lower_case = line.text[0].islower() and not _phrases(above)[0][0].text[0].islower()
+    has_figures = any(_FIGURE.fullmatch(text_of(phrase)) for phrase in _phrases(band))
+    return is_close and is_lower_case and (is_same_cell or not has_figures)
+
+
+def _table(bands: list[Band]) -> list[Line]:
+    widths = [_width(band) for band in bands]
+    if sum(width > 1 for width in widths) < 2:
+        return []
+    columns: list[Column] = []
+    for at in sorted(range(len(bands)), key=lambda at: -widths[at]):
+        columns = _widened(columns, bands[at])
+    rows = [list(bands[0])]
+    for band in bands[1:]:
+        if _wraps(rows[-1], band, columns):
+            rows[-1] += band
+        else:
+            rows.append(list(band))
+    texts = _with_headers_over_values([_cells(row, columns) for row in rows])
+    shared = sum(sum(map(bool, column)) > 1 for column in zip(*texts, strict=True))
+    if shared < max(2, len(texts[0]) / 2):
+        return []
+    return [
+        replace(row[0], phrases=_phrases(row), cells=tuple(cells), starts_table=not at)
+        for at, (row, cells) in enumerate(zip(rows, texts, strict=True))
+    ]
+
+
+def _cells(row: Band, columns: list[Column]) -> list[str]:
+    cells: list[list[str]] = [[] for _ in columns]
+    for phrase in _phrases(row):
+        under = _under(phrase, columns) or [0]
+        # A figure that stands close to its neighbour still belongs to the column that it is in.
+        is_crowded = len(under) > 1 and _FIGURE.fullmatch(phrase[-1].text)
+        at = under[0]
+        for part in [[word] for word in phrase] if is_crowded else [phrase]:
+            at = (_under(part, columns) or [at])[0]
+            cells[at].append(text_of(part))
+    return [join_wrapped(parts) for parts in cells]
+
+
+def _with_headers_over_values(rows: list[list[str]]) -> list[list[str]]:
+    """Join a header that is set to the left with the values that are set to the right of it."""
+    columns: list[tuple[str, ...]] = []
+    for column in zip(*rows, strict=True):
+        if columns and not any(columns[-1][1:]) and not column[0]:
+            columns[-1] = (columns[-1][0], *column[1:])
+        else:
+            columns.append(column)
+    return [list(row) for row in zip(*columns, strict=True)]

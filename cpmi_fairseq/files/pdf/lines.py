@@ -1,0 +1,173 @@
+"""Words and lines from runs of characters, with superscripts, subscripts and struck words marked.
+
+PDFium's own line ends will not do: it runs closely set lines together, and splits words at kerning.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from cpmi_fairseq.files.pdf.characters import UNREADABLE
+from cpmi_fairseq.files.pdf.geometry import Box, Phrase, Word
+
+# These stand around a struck word until the text has been escaped as Markdown.
+STRIKE_START, STRIKE_END = "\x01", "\x02"
+BULLET = re.compile(f"[•◦▪●○■‣∙·⁃➢►{UNREADABLE}]")
+NUMBER = re.compile(r"\d{1,3}[.)]")
+LETTER = re.compile(r"\(?([a-z]|[ivx]{1,5})[.)]|\((\d{1,2}|[A-Z])\)")
+NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*∗†‡]+")
+_LABEL = re.compile(
+    "|".join(each.pattern for each in (BULLET, NUMBER, LETTER, NOTE_MARK))
+    + r"|[-–o]|\[\w+\]|\d+(\.\d+)+\.|.*:"
+)
+_RAISED = dict(
+    zip(
+        "0123456789+-−–=()abcdefghijklmnoprstuvwxyz",
+        "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ",
+        strict=True,
+    )
+)
+_LOWERED = dict(
+    zip("0123456789+-−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True)
+)
+
+
+def rows_of(runs: Sequence[Word]) -> list[list[Word]]:
+    """The runs, cut wherever the next one is drawn on another line."""
+    rows: list[list[Word]] = []
+    host = None
+    for run in runs:
+        if host is None or not _continues(host, run):
+            rows.append([])
+            host = run
+        elif run.size > 0.9 * host.size or host.gap_to(run) > 3 * host.size:
+            host = run
+        rows[-1].append(run)
+    return rows
+
+
+def _continues(host: Word, run: Word) -> bool:
+    is_drop_cap = host.size > 2 * run.size and run.left < host.right + run.size
+    is_askew = abs(run.baseline - host.baseline) > 0.6 * max(host.size, run.size)
+    return host.is_level_with(run) and not is_askew and not (is_drop_cap and len(host.text) > 1)
+
+
+def words_of(row: list[Word], rules: Sequence[Box]) -> list[Word]:
+    """One line's runs, joined where they touch. `rules` are those that may strike a word out."""
+    words: list[Word] = []
+    for run in _with_scripts(row):
+        if _is_struck(run, row, rules):
+            run = replace(run, text=STRIKE_START + run.text + STRIKE_END)
+        last = words[-1] if words else None
+        if last and not run.after_space and _touches(last, run):
+            body = max(last, run, key=lambda word: word.size)
+            left, right = min(last.left, run.left), max(last.right, run.right)
+            text, space = last.text + run.text, last.after_space
+            words[-1] = replace(body, text=text, left=left, right=right, after_space=space)
+        else:
+            words.append(run)
+    return words
+
+
+def _touches(word: Word, following: Word) -> bool:
+    is_overprinted = following.left < word.right - 0.5 * word.size < following.right
+    two_numbers = word.text[-1].isdigit() and following.text[0].isdigit()
+    if two_numbers and (is_overprinted or abs(word.baseline - following.baseline) > 1):
+        return False
+    is_box = word.text in "☐☒" or following.text in "☐☒"
+    return not is_box and word.gap_to(following) < 0.13 * max(word.size, following.size)
+
+
+def _is_struck(run: Word, row: list[Word], rules: Sequence[Box]) -> bool:
+    return any(
+        0.18 < (run.baseline - rule.centre[1]) / run.size < 0.45
+        and min(rule.right, run.right) - max(rule.left, run.left) > 0.6 * (run.right - run.left)
+        # A chart's grid line goes on past the text.
+        and row[0].left - run.size / 2 < rule.left < rule.right < row[-1].right + run.size / 2
+        for rule in rules
+    )
+
+
+def _with_scripts(row: list[Word]) -> list[Word]:
+    if all(run.baseline == row[0].baseline for run in row):
+        return row
+    shifts, hosts = [], []
+    for at, run in enumerate(row):
+        host = run
+        if at and row[at - 1].gap_to(run) < 0.6 * hosts[-1].size and _shift(run, hosts[-1]):
+            host = hosts[-1]
+        else:  # A note's own mark stands before its text.
+            larger = (each for each in row[at + 1 : at + 4] if run.size < 0.9 * each.size)
+            host = next((each for each in larger if run.gap_to(each) < 2 * each.size), run)
+        shifts.append(_shift(run, host))
+        hosts.append(host if shifts[-1] else run)
+
+    runs: list[Word] = []
+    for shift, group in groupby(range(len(row)), shifts.__getitem__):
+        places = list(group)
+        parts, host = [row[at] for at in places], hosts[places[0]]
+        if not shift:
+            runs += parts
+            continue
+        text = parts[0].text + "".join(
+            " " * (not _touches(before, part)) + part.text for before, part in pairwise(parts)
+        )
+        above = row[places[0] - 1]
+        script = replace(parts[0], right=parts[-1].right, baseline=host.baseline)
+        is_stacked = places[0] and shifts[places[0] - 1] > 0 and above.right > script.left + 1
+        if is_stacked and above.left > host.right + 0.08 * host.size:
+            runs[-1].text += "⁄"
+        runs.append(replace(script, text=_as_script(text, shift)))
+    return runs
+
+
+def _shift(run: Word, host: Word) -> int:
+    """1 if `run` is a superscript to `host`, -1 if it is a subscript, and otherwise 0."""
+    rise = (host.baseline - run.baseline) / host.size
+    if host.size / 2.5 < run.size < 0.9 * host.size:
+        return (rise > 0.15) - (rise < -0.07)
+    is_raised = rise > 0.2 and run.size <= host.size and host.gap_to(run) < 0.13 * host.size
+    return int(is_raised and run.text.isdigit())
+
+
+def _as_script(text: str, shift: int) -> str:
+    if (
+        text in ("st", "nd", "rd", "th")
+        or not any(map(str.isalnum, text.strip("+-−")))
+        and text not in "+-−"
+    ):
+        return text
+    forms = _RAISED if shift > 0 else _LOWERED
+    if all(each in forms or each in ", *∗†‡[]" for each in text):
+        return "".join(forms.get(each, each) for each in text)
+    return f"{'^' if shift > 0 else '_'}({text})"
+
+
+def phrases_of(words: list[Word], has_spaces: bool) -> list[Phrase]:
+    """One line's words, cut at the gaps that may part the columns of a table.
+
+    Most programs write their spaces, so that any other gap tells. TeX writes none.
+    """
+    gaps = [before.gap_to(word) / max(before.size, word.size) for before, word in pairwise(words)]
+    narrowest = min(gaps, default=0)
+    is_prose = sum(word.text[0].islower() for word in words) > len(words) / 2
+    widest_space = max(0.9, 3 * narrowest if is_prose and 0.4 < narrowest < 2 else 0)
+    phrases = [[words[0]]]
+    for gap, word in zip(gaps, words[1:], strict=True):
+        is_wide = gap > (0.2 if has_spaces and not word.after_space else widest_space)
+        if is_wide and [each.text for each in phrases[-1]] not in (["$"], ["£"], ["€"]):
+            phrases.append([])
+        phrases[-1].append(word)
+    if len(phrases) == 2 and _is_label(*phrases):
+        return [words]
+    return phrases
+
+
+def _is_label(first: Phrase, second: Phrase) -> bool:
+    """Whether `first` is an item's marker, a heading's number, a box or a field's name."""
+    text = " ".join(word.text for word in first)
+    numbers_heading = re.fullmatch(r"[\dA-Z][\d.]*", text) and all(
+        word.is_bold for word in first + second
+    )
+    return bool(_LABEL.fullmatch(text) or text in "☐☒" or numbers_heading)

@@ -1,0 +1,136 @@
+"""What is printed in a page's margins: page numbers, running titles and footnotes."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from cpmi_fairseq.files.pdf.geometry import Line, text_of
+from cpmi_fairseq.files.pdf.lines import NOTE_MARK
+
+# Shares of a page's height, from its top or bottom edge.
+_MARGIN = 0.2
+_NARROW_MARGIN = 0.1
+_BROWSER_MARGIN = 0.04
+
+_BARE_NUMBER = re.compile(r"[-–— ]*(\d{1,4})( ?(/|of) ?\d+)?[-–— ]*")
+_NAMED_NUMBER = re.compile(r"(^|[-–—|·•,] )(page \d+( ?(/|of) ?\d+)?)$", re.IGNORECASE)
+_ROMAN_NUMBER = re.compile(r"[ivx]{1,5}")
+
+
+def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
+    """The lines without page numbers, with each running title once, and with asides marked."""
+    pages = [_without_browsers_margins(page, body_size) for page in pages]
+    edges = {id(line): line for page in pages for line in page if _is_edge(line, page, body_size)}
+    offsets = Counter(
+        offset for line in edges.values() for offset in {_offset(line, at) for at in (0, -1)}
+    )
+    titles = {key: _without_number(line, offsets) for key, line in edges.items()}
+    places: dict[tuple[int, int], list[Line]] = defaultdict(list)
+    for title in filter(None, titles.values()):
+        places[_place(title)].append(title)
+    running = {place: _running_texts(lines, len(pages)) for place, lines in places.items()}
+    patterns = Counter((_place(line), _pattern(line)) for line in titles.values() if line)
+    counts = Counter((_place(line), line.text) for line in titles.values() if line)
+
+    lines, seen = [], set()
+    for page in pages:
+        head, body, foot = [], [], []
+        for line in page:
+            title = titles.get(id(line), line)
+            if title is None:
+                continue
+            place, is_numbered = _place(title), title is not line
+            if id(line) not in edges or not (
+                is_numbered or line.is_aside or patterns[place, _pattern(title)] > 1
+            ):
+                body.append(line)
+                continue
+            is_titled = is_numbered and not re.search(r"\d", re.sub(r"^\D*[\d.]+ ", "", title.text))
+            repeats = title.text in running[place] or (is_titled and counts[place, title.text] > 1)
+            if not (repeats and title.text in seen):
+                (head if _from_top(line) < 0.5 else foot).append(replace(title, is_aside=True))
+            seen.add(title.text)
+        lines += head + _with_footnotes_aside(body, body_size) + foot
+    return lines
+
+
+def _from_top(line: Line) -> float:
+    return (line.baseline - 0.3 * line.size - line.paper.top) / line.paper.height
+
+
+def _from_edge(line: Line) -> float:
+    return min(_from_top(line), 1 - _from_top(line))
+
+
+def _without_browsers_margins(page: list[Line], body_size: float) -> list[Line]:
+    """A browser adds the time, the title, the address and the page's number, at the very edge."""
+    outer = [line for line in page if _from_edge(line) < _BROWSER_MARGIN and line.size <= 10]
+    text = " ".join(line.text for line in outer)
+    if re.search(r"\d:\d\d", text) and re.search(r"(?<!\S)\d+(/| of )\d+(?!\S)", text):
+        return [line for line in page if _from_edge(line) >= _BROWSER_MARGIN]
+    return page
+
+
+def _is_edge(line: Line, page: list[Line], body_size: float) -> bool:
+    """Whether the line is a stamp, or stands near the top or bottom and apart from the text."""
+    if line.cells or line.is_aside or _from_edge(line) > _MARGIN:
+        return line.is_aside and not line.cells
+    inwards = 1 if _from_top(line) < 0.5 else -1
+    steps = [inwards * (other.baseline - line.baseline) for other in page if not other.is_aside]
+    outer = [step for step in steps if step < -line.size / 2]
+    inner = sorted(step for step in steps if step > line.size / 2)
+    if _from_edge(line) < _NARROW_MARGIN and line.size < 0.95 * body_size:
+        return len(outer) < 3 and len(line.phrases) < 4
+    return not outer and (not inner or inner[0] > 2.2 * min(line.size, body_size))
+
+
+def _offset(line: Line, at: int) -> int | None:
+    """By how much the number at one end of the line is ahead of the page's place in the file."""
+    number = _BARE_NUMBER.fullmatch(text_of(line.phrases[at]))
+    return int(number[1]) - line.page - 1 if number else None
+
+
+def _without_number(line: Line, offsets: Counter[int | None]) -> Line | None:
+    """A number counts as the page's only if it says so, or if it keeps step with the pages."""
+    for at in (0, -1):
+        offset, text = _offset(line, at), text_of(line.phrases[at])
+        is_alone = len(line.phrases) == 1
+        keeps_step = offset is not None and offsets[offset] > 1 and (is_alone or offset < 0)
+        named = _NAMED_NUMBER.search(text)
+        if offset == 0 or keeps_step or named or (is_alone and _ROMAN_NUMBER.fullmatch(text)):
+            phrases = list(line.phrases)
+            phrases[at] = phrases[at][: len(text[: named.start()].split()) if named else 0]
+            return replace(line, phrases=list(filter(None, phrases))) if any(phrases) else None
+    return line
+
+
+def _place(line: Line) -> tuple[int, int]:
+    return line.words[0].angle, round(_from_top(line) * 200)
+
+
+def _pattern(line: Line) -> str:
+    return re.sub(r"\d[\d.,]*", "0", line.text)
+
+
+def _running_texts(lines: list[Line], pages: int) -> set[str]:
+    """The texts that are all that one place holds: on most pages, or on most left or right ones."""
+    texts: set[str] = set()
+    sides = [[line for line in lines if line.page % 2 == side] for side in (0, 1)]
+    for group, fewest in (
+        (lines, max(2, pages / 2)),
+        *((side, max(3, pages / 4)) for side in sides),
+    ):
+        filled = len({line.page for line in group})
+        counts = Counter(line.text for line in group)
+        texts |= {text for text, count in counts.items() if count >= max(filled, fewest)}
+    return texts
+
+
+def _with_footnotes_aside(page: list[Line], body_size: float) -> list[Line]:
+    """A footnote starts with its mark, low on the page, and runs for as long as its small type."""
+    lines, in_note = [], False
+    for line in page:
+        starts = _from_top(line) > 0.5 and bool(NOTE_MARK.match(line.text))
+        in_note = (in_note or starts) and line.size < 0.93 * body_size and not line.cells
+        lines.append(replace(line, is_aside=True) if in_note else line)
+    return lines

@@ -1,0 +1,204 @@
+"""Paragraphs, list items and tables from the lines of printed pages.
+
+A PDF records where each line is, and not why it ends there. A line was wrapped if the next word
+would not have fitted on it; any other break is the author's.
+"""
+
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import regex
+
+from cpmi_fairseq.files.pdf.geometry import Line
+from cpmi_fairseq.files.pdf.lines import BULLET, LETTER, NOTE_MARK, NUMBER
+
+SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]⁰¹²³⁴-⁹]*$")
+_SPEAKER = re.compile(r"\S+( [A-Z0-9]\S*){0,2}: ")
+_CONTENTS_ENTRY = re.compile(r"(\. ?){4} ?\d+$")
+_UNSPACED = regex.compile(r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\uff01-\uff65]")
+_NEIGHBOURS = 12
+
+
+@dataclass
+class Block:
+    """A table's rows, or the lines of a paragraph, of which an item's has a `marker`.
+
+    A block `is_attached` if only a line break parts it from the block before.
+    """
+
+    lines: list[Line]
+    marker: str = ""
+    is_attached: bool = False
+
+
+def blocks_of(lines: Sequence[Line]) -> list[Block]:
+    if not lines:
+        return []
+    layout, blocks = _Layout(lines), [Block([lines[0]], _marker(lines[0]))]
+    for at, (line, following) in enumerate(pairwise(lines)):
+        block, marker = blocks[-1], _marker(following)
+        if line.cells or following.cells:
+            found = "" if _continues_table(block, following) else "\n\n"
+        elif marker and layout.starts_item(at, block):
+            found = "\n\n"
+        else:
+            found = layout.break_after(at, block)
+        if found:
+            # Where no paragraph is set off by space, a mere new line is how each begins.
+            blocks.append(
+                Block([following], marker, found == "\n" and layout.has_spaced_paragraphs)
+            )
+        elif (
+            not following.cells
+            or line.page == following.page
+            or following.cells != block.lines[0].cells
+        ):
+            block.lines.append(following)
+    return blocks
+
+
+def _marker(line: Line) -> str:
+    first = line.words[0].text
+    if line.cells or (len(line.words) < 2 and not first.startswith("•")):
+        return ""
+    if first.startswith("•") and line.text != "•":
+        return "•"
+    is_set_off = len(line.words) > 1 and line.words[1].left - line.words[0].right > 0.45 * line.size
+    is_marker = any(each.fullmatch(first) for each in (BULLET, NUMBER, LETTER))
+    return first if is_marker or first in ("-", "–") or (is_set_off and first in "o*∗") else ""
+
+
+def _continues_table(block: Block, row: Line) -> bool:
+    """A table goes on over a page's end if the next has its columns, and no other header."""
+    header, last = block.lines[0], block.lines[-1]
+    if len(row.cells) != len(header.cells) or not row.starts_table:
+        return len(row.cells) == len(header.cells)
+    has_figures = any(re.fullmatch(r"\W*\d[\d\W]*", cell) for cell in row.cells)
+    is_data = not row.is_bold and (header.is_bold or has_figures)
+    return row.page == last.page + 1 and (row.cells == header.cells or is_data)
+
+
+class _Layout:
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self._lines = lines
+        self._left_margin = min(line.left - line.paper.left for line in lines)
+        pairs = list(pairwise(lines))
+        self._surely_wrapped = [_is_surely_wrapped(*pair) for pair in pairs]
+        steps = [_step(*pair) for pair in pairs]
+        inner = [step for step, sure in zip(steps, self._surely_wrapped, strict=True) if sure]
+        known = [step for step in inner if step] or [min(filter(None, [*steps, 1.5]))]
+        self._widest_step = 1.2 * statistics.median(known)
+        self.has_spaced_paragraphs = any(
+            step > self._widest_step and _same_size(*pair) and SENTENCE_END.search(pair[0].text)
+            for step, pair in zip(steps, pairs, strict=True)
+        )
+
+    def starts_item(self, at: int, block: Block) -> bool:
+        """Whether the next line's marker is one, and no number or dash within a wrapped sentence."""
+        line, following = self._lines[at : at + 2]
+        if BULLET.match(following.text) or SENTENCE_END.search(line.text) or line.text[-1] == ";":
+            return True
+        is_outdented = following.left < block.lines[0].left + line.size
+        return bool(block.marker and is_outdented) or not self._is_full(at)
+
+    def break_after(self, at: int, block: Block) -> str:
+        """Nothing if the line was wrapped; else one line feed, or two before a new paragraph."""
+        line, following = self._lines[at : at + 2]
+        step = _step(line, following)
+        if step > self._widest_step or line.words[0].angle != following.words[0].angle:
+            return "\n\n"
+        if line.is_aside and (not step or NOTE_MARK.match(following.text)):
+            return "\n\n"
+        if self._surely_wrapped[at]:
+            return ""
+        if not _same_size(line, following) or (
+            line.is_bold != following.is_bold and all(each.is_bold for each in block.lines[-3:])
+        ):
+            return "\n\n"
+        is_turn = SENTENCE_END.search(line.text) and _SPEAKER.match(following.text)
+        if is_turn or _CONTENTS_ENTRY.search(line.text[-20:]) or following.text[0] in "☐☒":
+            return "\n" if step else "\n\n"
+        if not self._is_full(at):
+            return "\n" if step else "\n\n"
+        shift = (following.left - line.left) / line.size if step else 0
+        if block.marker:
+            is_set_off = shift < -0.5 and len(block.lines) > 1
+        else:
+            is_set_off = shift > 0.5
+        return "\n\n" if is_set_off and SENTENCE_END.search(line.text) else ""
+
+    def _is_full(self, at: int) -> bool:
+        line, following = self._lines[at : at + 2]
+        nearby = range(max(0, at - _NEIGHBOURS), min(at + _NEIGHBOURS, len(self._lines) - 1))
+        in_column = [
+            self._lines[each].right
+            for each in nearby
+            if self._surely_wrapped[each]
+            and abs(self._lines[each].left - line.left) < 4 * line.size
+        ]
+        margin = max(in_column, default=line.paper.right - self._left_margin)
+        first = following.words[0]
+        # OCR gives a whole line as one word.
+        width = (first.right - first.left) * len(first.text.split(" ")[0]) / len(first.text)
+        word = 2 * line.size if _UNSPACED.match(following.text) else width
+        return line.right + 0.55 * line.size + word > margin
+
+
+def _step(line: Line, following: Line) -> float:
+    """The distance down to the next line, in sizes of type; 0 if that starts a page or a column."""
+    drop = following.baseline - line.baseline if line.page == following.page else 0
+    step = drop / max(line.size, following.size, 1)
+    return step if step > 0.5 else 0
+
+
+def _same_size(line: Line, following: Line) -> bool:
+    return abs(line.size - following.size) < 0.08 * line.size
+
+
+def _is_surely_wrapped(line: Line, following: Line) -> bool:
+    """Whether a long line stops in the middle of a sentence."""
+    return (
+        line.right - line.left > 0.25 * line.paper.width
+        and line.size <= 1.3 * following.size
+        and following.text[0].islower()
+        and not (line.cells or following.cells or SENTENCE_END.search(line.text))
+        and not _marker(following)
+    )
+
+
+class Joiner:
+    """Makes a wrapped line ready for the next to follow, by how the whole text spells its words."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._words = {word.lower() for text in texts for word in re.findall(r"\w+(?:-\w+)*", text)}
+        # Most programs break only at a word's own hyphen. One that adds hyphens gives itself away
+        # by splitting a word that stands whole elsewhere.
+        broken = (_halves(*pair) for pair in pairwise(texts))
+        self._adds_hyphens = any("".join(pair) in self._words for pair in broken if pair)
+
+    def __call__(self, text: str, following: str) -> str:
+        pair = _halves(text, following)
+        is_added = pair and self._adds_hyphens and "-".join(pair) not in self._words
+        if is_added or text.endswith("\xad"):
+            return text[:-1]
+        unspaced = _UNSPACED.match(text[-1:]) and _UNSPACED.match(following)
+        at_dash = re.search(r"\S[-–—]$", text[-2:]) or re.match(r"—\S", following)
+        return text if unspaced or at_dash else f"{text} "
+
+
+def join_wrapped(texts: list[str]) -> str:
+    """The lines of one cell, as one text."""
+    if len(texts) < 2:
+        return "".join(texts)
+    join = Joiner(texts)
+    return "".join(join(*pair) for pair in pairwise(texts)) + texts[-1]
+
+
+def _halves(text: str, following: str) -> tuple[str, str] | None:
+    if not text.endswith("-"):
+        return None
+    head, tail = re.search(r"\b([^\W\d]+)-$", text[-60:]), re.match(r"[^\W\d]+", following)
+    return (head[1].lower(), tail[0]) if head and tail and tail[0].islower() else None
