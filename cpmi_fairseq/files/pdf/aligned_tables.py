@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, groupby
 
 from cpmi_fairseq.files.pdf.geometry import Line, Phrase, text_of
+from cpmi_fairseq.files.pdf.lines import has_columns
 from cpmi_fairseq.files.pdf.paragraphs import join_wrapped
 
 # A band is the lines that stand side by side: a row whose cells may each wrap.
@@ -22,7 +23,10 @@ def with_aligned_tables(lines: list[Line]) -> list[Line]:
     start = 0
     while start < len(bands):
         end = _table_end(bands, start)
-        result += _table(bands[start:end]) or chain.from_iterable(bands[start:end])
+        table = _table(bands[start:end])
+        if not table and end - start <= _TALLEST_ROW:  # A table may start at a later band.
+            end = start + 1
+        result += table or chain.from_iterable(bands[start:end])
         start = end
     return result
 
@@ -96,8 +100,12 @@ def _width(band: Band) -> int:
     return 0 if band[0].cells else len(_widened([], band))
 
 
+def _is_labelled(band: Band) -> bool:
+    return len(band) == 1 and len(band[0].phrases) == 2 and not has_columns(band[0])
+
+
 def _table_end(bands: list[Band], start: int) -> int:
-    if _width(bands[start]) < 2:
+    if _width(bands[start]) < 2 or _is_labelled(bands[start]):
         return start + 1
     end, columns = start + 1, _widened([], bands[start])
     for at in range(start + 1, len(bands)):
@@ -110,19 +118,18 @@ def _table_end(bands: list[Band], start: int) -> int:
         spans = any(len(each) > 1 for each in places)
         if line.page != above[0].page or step < 0:
             has_own_header = line.is_bold and line.text != bands[start][0].text
-            goes_on = (
-                line.page == above[0].page + 1 and all(places) and not (spans or has_own_header)
-            )
+            is_next = line.page == above[0].page + 1 and not line.is_aside
+            goes_on = is_next and all(places) and not (spans or has_own_header)
         else:
-            goes_on = step < _WIDEST_STEP and (width > 1 or not spans)
-        if not goes_on or not width or line.size > 1.15 * above[0].size or at - end > _TALLEST_ROW:
+            must_fit = width == 1 or _is_labelled(band)
+            goes_on = step < _WIDEST_STEP and not (must_fit and spans)
+            goes_on &= not _is_labelled(band) or (len(columns) > 2 and places[0] != places[1])
+        is_prose = width == 1 and line.right - line.left > 0.55 * line.paper.width
+        is_heading = line.size > 1.15 * above[0].size
+        if not (goes_on and width) or is_prose or is_heading or at - end > _TALLEST_ROW:
             break
         if width > 1:
-            columns = (
-                _widened(_widened([], band), [])
-                if width > len(columns)
-                else _widened(columns, band)
-            )
+            columns = _widened([] if width > len(columns) else columns, band)
         is_inner = places[0] and (places[0][0] > 0 or _wraps(above, band, columns))
         if width > 1 or (at == end and is_inner and step < 2):
             end = at + 1
@@ -155,7 +162,11 @@ def _table(bands: list[Band]) -> list[Line]:
             rows[-1] += band
         else:
             rows.append(list(band))
-    texts = _with_headers_over_values([_cells(row, columns) for row in rows])
+    texts = [_cells(row, columns) for row in rows]
+    if len(rows) > 2 and (groups := _groups(rows[0], columns)) and all(texts[1][1:]):
+        texts[:2] = [[f"{a} {b}".strip() for a, b in zip(groups, texts[1], strict=True)]]
+        rows[:2] = [rows[0] + rows[1]]
+    texts = _with_headers_over_values(texts)
     shared = sum(sum(map(bool, column)) > 1 for column in zip(*texts, strict=True))
     if shared < max(2, len(texts[0]) / 2):
         return []
@@ -163,6 +174,28 @@ def _table(bands: list[Band]) -> list[Line]:
         replace(row[0], phrases=_phrases(row), cells=tuple(cells), starts_table=not at)
         for at, (row, cells) in enumerate(zip(rows, texts, strict=True))
     ]
+
+
+def _groups(row: Band, columns: list[Column]) -> list[str]:
+    """The title over each column, if the row holds titles that each cover several columns."""
+    titles = [""] * len(columns)
+    phrases = _phrases(row)
+    if _under(phrases[0], columns) == [0]:
+        titles[0] = text_of(phrases.pop(0))
+    if not 0 < 2 * len(phrases) < len(columns):
+        return []
+    for phrase in phrases:
+        left, right = _span(phrase)
+        # Equal groups are the rule. Otherwise a title covers what it is printed over.
+        size, rest = divmod(len(columns) - 1, len(phrases))
+        start = 1 + size * phrases.index(phrase)
+        fits = not rest and columns[start][0] < (left + right) / 2 < columns[start + size - 1][1]
+        covered = range(start, start + size) if fits else _under(phrase, columns)
+        if not covered or any(titles[at] for at in covered):
+            return []
+        for at in covered:
+            titles[at] = text_of(phrase)
+    return titles
 
 
 def _cells(row: Band, columns: list[Column]) -> list[str]:

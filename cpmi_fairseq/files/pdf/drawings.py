@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -134,3 +135,34 @@ def _box_as_text(inside: np.ndarray) -> str:
     if not inside.size:
         return ""
     return "☒" if np.ptp(inside) > 60 else "☐" if inside.min() > 235 else ""
+
+
+def remove_struck(rows: list[list[Word]], rules: list[Box]) -> bool:
+    """Take the characters that a rule strikes out from their lines, and say if there were any."""
+    level = sorted(
+        (rule for rule in rules if rule.width > max(3, 4 * rule.height)),
+        key=lambda rule: rule.centre[1],
+    )
+    heights, found = [rule.centre[1] for rule in level], False
+    for row in rows:
+        for run in row:
+            start, end = (bisect(heights, run.baseline - rise * run.size) for rise in (0.45, 0.18))
+            over = [rule for rule in level[start:end] if _fits_text(rule, row)]
+            if over and any(map(str.isalnum, run.text)):
+                step = (run.right - run.left) / len(run.text)
+                kept = "".join(
+                    character
+                    for at, character in enumerate(run.text)
+                    if not any(r.left < run.left + (at + 0.5) * step < r.right for r in over)
+                )
+                found, run.text = found or kept != run.text, kept
+    rows[:] = filter(None, ([run for run in row if run.text] for row in rows))
+    return found
+
+
+def _fits_text(rule: Box, row: list[Word]) -> bool:
+    """Whether the rule stays within the line, and has an end at a word's, as no grid line does."""
+    slack = row[0].size / 3
+    return row[0].left - slack < rule.left < rule.right < row[-1].right + slack and any(
+        abs(rule.left - run.left) < slack or abs(rule.right - run.right) < slack for run in row
+    )

@@ -34,7 +34,7 @@ def fields_on(pdf: Any, number: int, printed: list[Word]) -> list[Field]:
     fields = []
     for text, box in stored:
         inside = [run for run in added if box.holds(*run.box.turned(-run.angle).centre)]
-        shown = " ".join(text_of(words_of(row, ())) for row in rows_of(inside)).replace("_", "")
+        shown = " ".join(text_of(words_of(row)) for row in rows_of(inside)).replace("_", "")
         if text not in ("☒", "☐") and "".join(shown.split()) not in "".join(text.split()):
             text = shown
         if text.strip():

@@ -138,9 +138,7 @@ class Line:
 
     @cached_property
     def is_bold(self) -> bool:
-        return all(word.is_bold for word in self.words if any(map(str.isalpha, word.text))) and any(
-            word.is_bold for word in self.words
-        )
+        return sum(len(word.text) + 1 for word in self.words if word.is_bold) > 0.8 * len(self.text)
 
 
 def usual_size(words: list[Word]) -> float:

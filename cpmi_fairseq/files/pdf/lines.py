@@ -1,4 +1,4 @@
-"""Words and lines from runs of characters, with superscripts, subscripts and struck words marked.
+"""Words and lines from runs of characters, with their superscripts and subscripts.
 
 PDFium's own line ends will not do: it runs closely set lines together, and splits words at kerning.
 """
@@ -9,28 +9,20 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from cpmi_fairseq.files.pdf.characters import UNREADABLE
-from cpmi_fairseq.files.pdf.geometry import Box, Phrase, Word
+from cpmi_fairseq.files.pdf.geometry import Line, Phrase, Word, text_of
 
-# These stand around a struck word until the text has been escaped as Markdown.
-STRIKE_START, STRIKE_END = "\x01", "\x02"
 BULLET = re.compile(f"[•◦▪●○■‣∙·⁃➢►{UNREADABLE}]")
 NUMBER = re.compile(r"\d{1,3}[.)]")
 LETTER = re.compile(r"\(?([a-z]|[ivx]{1,5})[.)]|\((\d{1,2}|[A-Z])\)")
-NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*∗†‡]+")
+NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*∗†‡]+|\^\(\w+\)")
+_PREFIX = re.compile(f"{BULLET.pattern}|[$£€]")
 _LABEL = re.compile(
-    "|".join(each.pattern for each in (BULLET, NUMBER, LETTER, NOTE_MARK))
-    + r"|[-–o]|\[\w+\]|\d+(\.\d+)+\.|.*:"
+    "|".join(each.pattern for each in (NUMBER, LETTER, NOTE_MARK))
+    + r"|[-–o☐☒]|\[\w+\]|\d+(\.\d+)+\.|.*:"
 )
-_RAISED = dict(
-    zip(
-        "0123456789+-−–=()abcdefghijklmnoprstuvwxyz",
-        "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ",
-        strict=True,
-    )
-)
-_LOWERED = dict(
-    zip("0123456789+-−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True)
-)
+_RAISED = dict(zip("0123456789+-−–=()ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿⁱ", strict=True))
+_LOWERED = dict(zip("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎", strict=True))
+_CLEAR_ON_THE_LINE = re.compile(r"st|nd|rd|th|\[.*\]|[^\w+−–=-]+")
 
 
 def rows_of(runs: Sequence[Word]) -> list[list[Word]]:
@@ -53,12 +45,10 @@ def _continues(host: Word, run: Word) -> bool:
     return host.is_level_with(run) and not is_askew and not (is_drop_cap and len(host.text) > 1)
 
 
-def words_of(row: list[Word], rules: Sequence[Box]) -> list[Word]:
-    """One line's runs, joined where they touch. `rules` are those that may strike a word out."""
+def words_of(row: list[Word]) -> list[Word]:
+    """One line's runs, joined where they touch."""
     words: list[Word] = []
     for run in _with_scripts(row):
-        if _is_struck(run, row, rules):
-            run = replace(run, text=STRIKE_START + run.text + STRIKE_END)
         last = words[-1] if words else None
         if last and not run.after_space and _touches(last, run):
             body = max(last, run, key=lambda word: word.size)
@@ -77,16 +67,6 @@ def _touches(word: Word, following: Word) -> bool:
         return False
     is_box = word.text in "☐☒" or following.text in "☐☒"
     return not is_box and word.gap_to(following) < 0.13 * max(word.size, following.size)
-
-
-def _is_struck(run: Word, row: list[Word], rules: Sequence[Box]) -> bool:
-    return any(
-        0.18 < (run.baseline - rule.centre[1]) / run.size < 0.45
-        and min(rule.right, run.right) - max(rule.left, run.left) > 0.6 * (run.right - run.left)
-        # A chart's grid line goes on past the text.
-        and row[0].left - run.size / 2 < rule.left < rule.right < row[-1].right + run.size / 2
-        for rule in rules
-    )
 
 
 def _with_scripts(row: list[Word]) -> list[Word]:
@@ -132,16 +112,10 @@ def _shift(run: Word, host: Word) -> int:
 
 
 def _as_script(text: str, shift: int) -> str:
-    if (
-        text in ("st", "nd", "rd", "th")
-        or not any(map(str.isalnum, text.strip("+-−")))
-        and text not in "+-−"
-    ):
+    forms, mark = (_RAISED, "^") if shift > 0 else (_LOWERED, "_")
+    if _CLEAR_ON_THE_LINE.fullmatch(text):
         return text
-    forms = _RAISED if shift > 0 else _LOWERED
-    if all(each in forms or each in ", *∗†‡[]" for each in text):
-        return "".join(forms.get(each, each) for each in text)
-    return f"{'^' if shift > 0 else '_'}({text})"
+    return "".join(forms[each] for each in text) if set(text) <= set(forms) else f"{mark}({text})"
 
 
 def phrases_of(words: list[Word], has_spaces: bool) -> list[Phrase]:
@@ -150,24 +124,27 @@ def phrases_of(words: list[Word], has_spaces: bool) -> list[Phrase]:
     Most programs write their spaces, so that any other gap tells. TeX writes none.
     """
     gaps = [before.gap_to(word) / max(before.size, word.size) for before, word in pairwise(words)]
-    narrowest = min(gaps, default=0)
-    is_prose = sum(word.text[0].islower() for word in words) > len(words) / 2
-    widest_space = max(0.9, 3 * narrowest if is_prose and 0.4 < narrowest < 2 else 0)
+    widest_space = 0.8 if has_spaces else 0.9
+    if gaps and sum(word.text[0].islower() for word in words) > len(words) / 2:
+        # Justifying widens every space of a line alike, though TeX adds more after a full stop.
+        if not has_spaces and 0.4 < min(gaps) < 0.85:
+            widest_space = 3 * min(gaps)
+        elif has_spaces and len(gaps) > 1 and max(gaps) < 1.1 * min(gaps):
+            widest_space = max(gaps)
     phrases = [[words[0]]]
     for gap, word in zip(gaps, words[1:], strict=True):
         is_wide = gap > (0.2 if has_spaces and not word.after_space else widest_space)
-        if is_wide and [each.text for each in phrases[-1]] not in (["$"], ["£"], ["€"]):
+        if is_wide and not (len(phrases[-1]) == 1 and _PREFIX.fullmatch(phrases[-1][0].text)):
             phrases.append([])
         phrases[-1].append(word)
-    if len(phrases) == 2 and _is_label(*phrases):
-        return [words]
     return phrases
 
 
-def _is_label(first: Phrase, second: Phrase) -> bool:
-    """Whether `first` is an item's marker, a heading's number, a box or a field's name."""
-    text = " ".join(word.text for word in first)
-    numbers_heading = re.fullmatch(r"[\dA-Z][\d.]*", text) and all(
-        word.is_bold for word in first + second
-    )
-    return bool(_LABEL.fullmatch(text) or text in "☐☒" or numbers_heading)
+def has_columns(line: Line) -> bool:
+    """Whether the line has a wide gap, other than one after a marker, a number or a label."""
+    if len(line.phrases) != 2:
+        return len(line.phrases) > 2
+    label = text_of(line.phrases[0])
+    is_bold = all(phrase[0].is_bold for phrase in line.phrases)
+    numbers_heading = is_bold and re.match(r"[\dA-Z][\d.]* [^\W\d]", line.text)
+    return not (_LABEL.fullmatch(label) or (numbers_heading and " " not in label))

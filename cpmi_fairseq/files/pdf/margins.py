@@ -19,7 +19,7 @@ _ROMAN_NUMBER = re.compile(r"[ivx]{1,5}")
 
 def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
     """The lines without page numbers, with each running title once, and with asides marked."""
-    pages = [_without_browsers_margins(page, body_size) for page in pages]
+    pages = [_without_browsers_margins(page) for page in pages]
     edges = {id(line): line for page in pages for line in page if _is_edge(line, page, body_size)}
     offsets = Counter(
         offset for line in edges.values() for offset in {_offset(line, at) for at in (0, -1)}
@@ -30,7 +30,12 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
         places[_place(title)].append(title)
     running = {place: _running_texts(lines, len(pages)) for place, lines in places.items()}
     patterns = Counter((_place(line), _pattern(line)) for line in titles.values() if line)
-    counts = Counter((_place(line), line.text) for line in titles.values() if line)
+    variants = Counter(
+        (place, pattern)
+        for place, own in places.items()
+        for pattern in {line.text: _pattern(line) for line in own}.values()
+    )
+    latest: dict[tuple[int, int], str] = {}
 
     lines, seen = [], set()
     for page in pages:
@@ -45,8 +50,10 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
             ):
                 body.append(line)
                 continue
-            is_titled = is_numbered and not re.search(r"\d", re.sub(r"^\D*[\d.]+ ", "", title.text))
-            repeats = title.text in running[place] or (is_titled and counts[place, title.text] > 1)
+            # A chapter's title repeats beside the page's number until the next chapter.
+            is_title = is_numbered and variants[place, _pattern(title)] == 1
+            repeats = title.text in running[place] or (is_title and latest.get(place) == title.text)
+            latest[place] = title.text
             if not (repeats and title.text in seen):
                 (head if _from_top(line) < 0.5 else foot).append(replace(title, is_aside=True))
             seen.add(title.text)
@@ -62,7 +69,7 @@ def _from_edge(line: Line) -> float:
     return min(_from_top(line), 1 - _from_top(line))
 
 
-def _without_browsers_margins(page: list[Line], body_size: float) -> list[Line]:
+def _without_browsers_margins(page: list[Line]) -> list[Line]:
     """A browser adds the time, the title, the address and the page's number, at the very edge."""
     outer = [line for line in page if _from_edge(line) < _BROWSER_MARGIN and line.size <= 10]
     text = " ".join(line.text for line in outer)
@@ -92,7 +99,7 @@ def _offset(line: Line, at: int) -> int | None:
 
 def _without_number(line: Line, offsets: Counter[int | None]) -> Line | None:
     """A number counts as the page's only if it says so, or if it keeps step with the pages."""
-    for at in (0, -1):
+    for at in (-1, 0):
         offset, text = _offset(line, at), text_of(line.phrases[at])
         is_alone = len(line.phrases) == 1
         keeps_step = offset is not None and offsets[offset] > 1 and (is_alone or offset < 0)

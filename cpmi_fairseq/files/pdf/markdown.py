@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
-from cpmi_fairseq.files.pdf.lines import LETTER, NUMBER, STRIKE_END, STRIKE_START
+from cpmi_fairseq.files.pdf.lines import LETTER, NUMBER
 from cpmi_fairseq.files.pdf.paragraphs import SENTENCE_END, Block, Joiner
 
 _INLINE_MARK = re.compile(r"[\\*_`~\[<]|&(?=#?\w+;)")
@@ -74,12 +74,14 @@ def _pieces(blocks: list[Block], body_size: float) -> Iterator[tuple[int, str, s
                 texts[0] = texts[0].removeprefix(block.marker).lstrip()
             items.append((first.left, len(prefix)))
         else:
-            kind = f"paragraph {prefix}"
+            kind = f"{'aside' if first.is_aside else 'paragraph'} at {len(prefix)}"
         # Markdown lets only a list that starts at 1 follow its parent item's text at once.
         is_late_sublist = (
             prefix[:1] == " " and block.marker[:1].isdigit() and block.marker[:-1] != "1"
         )
-        is_tight = (block.is_attached and not style) or (kind == "item" and not is_late_sublist)
+        # Marks in two lines of one paragraph could pair up.
+        is_attached = block.is_attached and not style and not _INLINE_MARK.search("".join(texts))
+        is_tight = is_attached or (kind == "item" and not is_late_sublist)
         before = "\n" if kind == last_kind and is_tight else "\n\n"
         texts = _escaped([*(join(*pair) for pair in pairwise(texts)), texts[-1]])
         if style:
@@ -119,10 +121,9 @@ def _escaped(texts: list[str]) -> list[str]:
     whole = "".join(texts)
     if _INLINE_MARK.search(whole):
         tokens = _parser().parseInline(whole)[0].children or []
-        if [(token.type, token.content) for token in tokens] != [("text", whole)]:
+        if [(each.type, each.content) for each in tokens] != [("text", whole)] or whole[-1] == "\\":
             texts = [_INLINE_MARK.sub(r"\\\g<0>", text) for text in texts]
-    joined = (re.sub(f"{STRIKE_END}( ?){STRIKE_START}", r"\1", text) for text in texts)
-    return [re.sub(f"[{STRIKE_START}{STRIKE_END}]", "~~", text) for text in joined]
+    return texts
 
 
 @functools.cache

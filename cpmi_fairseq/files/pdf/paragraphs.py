@@ -19,6 +19,8 @@ SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]⁰¹²³⁴-⁹]*$")
 _SPEAKER = re.compile(r"\S+( [A-Z0-9]\S*){0,2}: ")
 _CONTENTS_ENTRY = re.compile(r"(\. ?){4} ?\d+$")
 _UNSPACED = regex.compile(r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\uff01-\uff65]")
+_SCRIPT = re.compile(r"[¹²³⁰-₎]|[_^]\(|\d(st|nd|rd|th)")
+_BROKEN_FIGURE = re.compile(r"\S*\d(,(\d\d\n\d|\d\n\d\d|\n\d{3})|\n,\d{3})([.,]\d+)*")
 _NEIGHBOURS = 12
 
 
@@ -61,14 +63,17 @@ def blocks_of(lines: Sequence[Line]) -> list[Block]:
 
 
 def _marker(line: Line) -> str:
-    first = line.words[0].text
-    if line.cells or (len(line.words) < 2 and not first.startswith("•")):
+    """What the line starts with, if that may mark an item of a list."""
+    first, *rest = line.words
+    if line.cells or line.text == "•":
         return ""
-    if first.startswith("•") and line.text != "•":
+    if first.text.startswith("•"):
         return "•"
-    is_set_off = len(line.words) > 1 and line.words[1].left - line.words[0].right > 0.45 * line.size
-    is_marker = any(each.fullmatch(first) for each in (BULLET, NUMBER, LETTER))
-    return first if is_marker or first in ("-", "–") or (is_set_off and first in "o*∗") else ""
+    if not rest or NUMBER.fullmatch(rest[0].text):  # As in the date 3. 4. 2011.
+        return ""
+    is_marker = any(each.fullmatch(first.text) for each in (BULLET, NUMBER, LETTER))
+    is_set_off = first.gap_to(rest[0]) > 0.45 * line.size and first.text in ("o", "*", "∗")
+    return first.text if is_marker or is_set_off or first.text in ("-", "–") else ""
 
 
 def _continues_table(block: Block, row: Line) -> bool:
@@ -108,7 +113,9 @@ class _Layout:
         """Nothing if the line was wrapped; else one line feed, or two before a new paragraph."""
         line, following = self._lines[at : at + 2]
         step = _step(line, following)
-        if step > self._widest_step or line.words[0].angle != following.words[0].angle:
+        # A superscript or a subscript may push its line away from the next.
+        slack = 0.4 if _SCRIPT.search(line.text + following.text) and self._is_full(at) else 0
+        if step > self._widest_step + slack or line.words[0].angle != following.words[0].angle:
             return "\n\n"
         if line.is_aside and (not step or NOTE_MARK.match(following.text)):
             return "\n\n"
@@ -121,13 +128,13 @@ class _Layout:
         is_turn = SENTENCE_END.search(line.text) and _SPEAKER.match(following.text)
         if is_turn or _CONTENTS_ENTRY.search(line.text[-20:]) or following.text[0] in "☐☒":
             return "\n" if step else "\n\n"
-        if not self._is_full(at):
-            return "\n" if step else "\n\n"
         shift = (following.left - line.left) / line.size if step else 0
-        if block.marker:
-            is_set_off = shift < -0.5 and len(block.lines) > 1
-        else:
-            is_set_off = shift > 0.5
+        if not self._is_full(at):
+            return "\n" if step and shift < 0.5 and len(block.lines) == 1 else "\n\n"
+        if shift < -8:  # The line was set to the right, as a date is.
+            return "\n"
+        # After a paragraph's first line, an indent is a hanging one.
+        is_set_off = (shift < -0.5 if block.marker else shift > 0.5) and len(block.lines) > 1
         return "\n\n" if is_set_off and SENTENCE_END.search(line.text) else ""
 
     def _is_full(self, at: int) -> bool:
@@ -194,7 +201,14 @@ def join_wrapped(texts: list[str]) -> str:
     if len(texts) < 2:
         return "".join(texts)
     join = Joiner(texts)
-    return "".join(join(*pair) for pair in pairwise(texts)) + texts[-1]
+    # A narrow cell may break a figure, such as 1,200, anywhere.
+    return (
+        "".join(
+            text if _BROKEN_FIGURE.fullmatch(f"{text}\n{following}") else join(text, following)
+            for text, following in pairwise(texts)
+        )
+        + texts[-1]
+    )
 
 
 def _halves(text: str, following: str) -> tuple[str, str] | None:

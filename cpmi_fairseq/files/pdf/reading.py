@@ -32,6 +32,7 @@ _NOTHING_FOUND = "OCR found no text in the scan or picture on {}."
 _ILLEGIBLE = "Some scanned text on {} was not legible, and is left out."
 _PICTURES = "Pictures on {} were not read."
 _UNNAMED = f"A font on {{}} does not name some of its characters, which are shown as {UNREADABLE}."
+_STRUCK = "Text that is struck out on {} is left out."
 _XFA = "The file is an XFA form, whose entries were not read; print it to PDF first."
 
 
@@ -103,7 +104,9 @@ class _PageReader:
             ):
                 self.pages_with[_PICTURES].append(number)
             fields = [] if is_garbled else fields_on(self._pdf, number, runs)
-            lines = lines_on(page, number, runs, drawings, fields)
+            lines, has_struck = lines_on(page, number, runs, drawings, fields)
+        if has_struck:
+            self.pages_with[_STRUCK].append(number)
         # At a line's start, such a character is a bullet.
         if any(UNREADABLE in line.text.removeprefix(UNREADABLE + " ") for line in lines):
             self.pages_with[_UNNAMED].append(number)
@@ -136,7 +139,7 @@ class _PageReader:
             self.pages_with[_READ_BY_OCR if words else _NOTHING_FOUND].append(number)
             if words and is_faint:
                 self.pages_with[_ILLEGIBLE].append(number)
-            return lines_on(page, number, words, Drawings(), [])
+            return lines_on(page, number, words, Drawings(), [])[0]
 
 
 def _listed(numbers: list[int]) -> str:
@@ -168,7 +171,7 @@ def _open(pdfium: Any, file: Any, name: object) -> Any:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise CpmiError(f"{name}: is locked with a password; save a copy without it") from None
         raise
-    # A configuration of our own has no JavaScript platform, so a form's scripts never run.
+    # This configuration has no JavaScript platform, so a form's scripts never run.
     if pdf.get_formtype() == pdfium.raw.FORMTYPE_ACRO_FORM:
         pdf.init_forms(pdfium.raw.FPDF_FORMFILLINFO(version=2))
     return pdf

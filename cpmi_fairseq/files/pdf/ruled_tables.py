@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from cpmi_fairseq.files.pdf.geometry import Box, Line, Word
+from cpmi_fairseq.files.pdf.lines import has_columns
 from cpmi_fairseq.files.pdf.paragraphs import join_wrapped
 
 _SLACK = 1.5  # By which rules may fall short of meeting.
@@ -74,7 +75,7 @@ def _are_single_cells(parts: dict[Box, list[Line]], visits: int) -> bool:
 
     A cell's text is drawn in one visit, but rows in one hole are drawn in turn with other holes'.
     """
-    split = sum(any(len(line.phrases) > 1 for line in lines) for lines in parts.values())
+    split = sum(any(map(has_columns, lines)) for lines in parts.values())
     sizes = [sum(len(line.words) for line in lines) for lines in parts.values()]
     return (
         0 < max(sizes, default=0) < _MOST_WORDS_A_CELL
