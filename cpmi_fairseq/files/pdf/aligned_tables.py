@@ -1,8 +1,9 @@
 """Tables with few rules or none, found by phrases that stand under one another."""
 
 import re
-from dataclasses import replace
-from itertools import chain, groupby
+from bisect import insort
+from dataclasses import dataclass, replace
+from itertools import chain, combinations, groupby, pairwise
 
 from cpmi_fairseq.files.pdf.geometry import Line, Phrase, text_of
 from cpmi_fairseq.files.pdf.lines import has_columns
@@ -10,11 +11,22 @@ from cpmi_fairseq.files.pdf.paragraphs import join_wrapped
 
 # A band is the lines that stand side by side: a row whose cells may each wrap.
 Band = list[Line]
-Column = tuple[float, float]
+
 
 _TALLEST_ROW = 12  # In sizes of type. Whatever is taller is a column of the page.
 _WIDEST_STEP = 3.2
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
+
+
+@dataclass
+class Column:
+    left: float
+    right: float
+    rows: set[int]
+
+    def take(self, other: "Column") -> None:
+        self.left, self.right = min(self.left, other.left), max(self.right, other.right)
+        self.rows |= other.rows
 
 
 def with_aligned_tables(lines: list[Line]) -> list[Line]:
@@ -74,30 +86,31 @@ def _phrases(band: Band) -> list[Phrase]:
     return [phrase for line in band for phrase in line.phrases]
 
 
-def _span(phrase: Phrase) -> Column:
+def _span(phrase: Phrase) -> tuple[float, float]:
     return min(word.left for word in phrase), max(word.right for word in phrase)
 
 
 def _under(phrase: Phrase, columns: list[Column]) -> list[int]:
     left, right = _span(phrase)
-    return [at for at, (start, end) in enumerate(columns) if left < end and start < right]
+    return [at for at, column in enumerate(columns) if left < column.right and column.left < right]
 
 
-def _widened(columns: list[Column], band: Band) -> list[Column]:
-    """The columns with the band's phrases added, but for those that span several."""
-    columns = list(columns)
+def _widen(columns: list[Column], band: Band, row: int = 0) -> list[Column]:
+    """Add the band's phrases to the columns, but for those that span two with a row in common."""
     for phrase in _phrases(band):
-        (left, right), under = _span(phrase), _under(phrase, columns)
+        under = [columns[at] for at in _under(phrase, columns)]
         if not under:
-            columns.append((left, right))
-        elif len(under) == 1:
-            start, end = columns[under[0]]
-            columns[under[0]] = min(left, start), max(right, end)
-    return sorted(columns)
+            insort(columns, Column(*_span(phrase), {row}), key=lambda column: column.left)
+        elif all(one.rows.isdisjoint(other.rows) for one, other in combinations(under, 2)):
+            under[0].take(Column(*_span(phrase), {row}))
+            for column in under[1:]:
+                under[0].take(column)
+                columns.remove(column)
+    return columns
 
 
 def _width(band: Band) -> int:
-    return 0 if band[0].cells else len(_widened([], band))
+    return 0 if band[0].cells else len(_widen([], band))
 
 
 def _is_labelled(band: Band) -> bool:
@@ -105,9 +118,10 @@ def _is_labelled(band: Band) -> bool:
 
 
 def _table_end(bands: list[Band], start: int) -> int:
-    if _width(bands[start]) < 2 or _is_labelled(bands[start]):
+    is_entry = any(word.is_entry for line in bands[start] for word in line.words)
+    if _width(bands[start]) < 2 or _is_labelled(bands[start]) or is_entry:
         return start + 1
-    end, columns = start + 1, _widened([], bands[start])
+    end, columns = start + 1, _widen([], bands[start], start)
     for at in range(start + 1, len(bands)):
         above, band = bands[at - 1], bands[at]
         line, width = band[0], _width(band)
@@ -129,7 +143,7 @@ def _table_end(bands: list[Band], start: int) -> int:
         if not (goes_on and width) or is_prose or is_heading or at - end > _TALLEST_ROW:
             break
         if width > 1:
-            columns = _widened([] if width > len(columns) else columns, band)
+            columns = _widen([] if width > len(columns) else columns, band, at)
         is_inner = places[0] and (places[0][0] > 0 or _wraps(above, band, columns))
         if width > 1 or (at == end and is_inner and step < 2):
             end = at + 1
@@ -155,7 +169,9 @@ def _table(bands: list[Band]) -> list[Line]:
         return []
     columns: list[Column] = []
     for at in sorted(range(len(bands)), key=lambda at: -widths[at]):
-        columns = _widened(columns, bands[at])
+        _widen(columns, bands[at], at)
+    if not any(_FIGURE.fullmatch(text_of(phrase)) for phrase in _phrases(bands[0])[1:]):
+        _join_headers_to_values(columns)
     rows = [list(bands[0])]
     for band in bands[1:]:
         if _wraps(rows[-1], band, columns):
@@ -166,7 +182,7 @@ def _table(bands: list[Band]) -> list[Line]:
     if len(rows) > 2 and (groups := _groups(rows[0], columns)) and all(texts[1][1:]):
         texts[:2] = [[f"{a} {b}".strip() for a, b in zip(groups, texts[1], strict=True)]]
         rows[:2] = [rows[0] + rows[1]]
-    texts = _with_headers_over_values(texts)
+
     shared = sum(sum(map(bool, column)) > 1 for column in zip(*texts, strict=True))
     if shared < max(2, len(texts[0]) / 2):
         return []
@@ -189,7 +205,9 @@ def _groups(row: Band, columns: list[Column]) -> list[str]:
         # Equal groups are the rule. Otherwise a title covers what it is printed over.
         size, rest = divmod(len(columns) - 1, len(phrases))
         start = 1 + size * phrases.index(phrase)
-        fits = not rest and columns[start][0] < (left + right) / 2 < columns[start + size - 1][1]
+        fits = (
+            not rest and columns[start].left < (left + right) / 2 < columns[start + size - 1].right
+        )
         covered = range(start, start + size) if fits else _under(phrase, columns)
         if not covered or any(titles[at] for at in covered):
             return []
@@ -211,12 +229,9 @@ def _cells(row: Band, columns: list[Column]) -> list[str]:
     return [join_wrapped(parts) for parts in cells]
 
 
-def _with_headers_over_values(rows: list[list[str]]) -> list[list[str]]:
-    """Join a header that is set to the left with the values that are set to the right of it."""
-    columns: list[tuple[str, ...]] = []
-    for column in zip(*rows, strict=True):
-        if columns and not any(columns[-1][1:]) and not column[0]:
-            columns[-1] = (columns[-1][0], *column[1:])
-        else:
-            columns.append(column)
-    return [list(row) for row in zip(*columns, strict=True)]
+def _join_headers_to_values(columns: list[Column]) -> None:
+    """Values may be set to the right of a header that is set to the left, and not reach under it."""
+    for column, following in list(pairwise(columns))[::-1]:
+        if 0 in column.rows and column.rows.isdisjoint(following.rows):
+            column.take(following)
+            columns.remove(following)

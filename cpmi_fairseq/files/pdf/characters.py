@@ -4,6 +4,7 @@ import ctypes
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
@@ -12,6 +13,7 @@ from cpmi_fairseq.files.pdf.geometry import Box, Word, turned
 
 UNREADABLE = "\ufffd"
 
+_LONGEST_STAMP = 100
 _RUN = re.compile(r"[^ \t\r\n\xa0\u2000-\u200b\u2028\u2029\u202f\u3000]+")
 _NOT_A_CHARACTER = re.compile("[\0-\x1f\x7f-\x9f\ud800-\uf8ff\ufffe\uffff]")
 _BOLD_FONT = re.compile(rb"bold|black|heavy|demi|-medi\b|(cm|sf|ec)(ss)?bx", re.IGNORECASE)
@@ -32,6 +34,26 @@ _ACCENTS = dict(
 
 def runs_on(page: Any) -> list[Word]:
     """Runs in the order of drawing. A run ends at a space, and where the baseline moves."""
+    runs, rotation = _runs_as_shown(page), page.get_rotation()
+    main = directions(runs, rotation)[0]
+    if main != rotation and main % 90 == 0:  # PDFium misorders lines that are not shown level.
+        page.set_rotation(main)
+        runs = _runs_as_shown(page)
+        page.set_rotation(rotation)
+    return runs
+
+
+def directions(runs: list[Word], rotation: int) -> list[int]:
+    """The angles of the runs, the main one first. A stamp does not outweigh a few level words."""
+    lengths: Counter[int] = Counter()
+    for run in runs:
+        lengths[run.angle] += len(run.text)
+    if rotation in lengths or not runs:
+        lengths[rotation] += _LONGEST_STAMP
+    return [angle for angle, _ in lengths.most_common()]
+
+
+def _runs_as_shown(page: Any) -> list[Word]:
     paper = Box.from_pdf(*page.get_bbox())
     with closing(page.get_textpage()) as text_page:
         runs = _Characters(text_page).runs()

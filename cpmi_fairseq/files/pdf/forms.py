@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cpmi_fairseq.files.pdf.characters import runs_on
 from cpmi_fairseq.files.pdf.geometry import Box, Word, text_of, usual_size
-from cpmi_fairseq.files.pdf.lines import rows_of, words_of
+from cpmi_fairseq.files.pdf.lines import rows_by_place, rows_of, words_of
 
 
 class Field(NamedTuple):
@@ -95,9 +95,14 @@ def _string(getter: Callable[..., int], *arguments: Any) -> str:
 def add_fields(rows: list[list[Word]], fields: list[Field], angle: int) -> None:
     """Put each field into the line that it stands on, or else under the nearest line above it."""
     size = usual_size([run for row in rows for run in row])
+    if 8 * len(fields) > len(rows):  # A form's labels are drawn in any order.
+        rows[:] = rows_by_place([run for row in rows for run in row])
     turned = (Field(text, box.turned(angle)) for text, box in fields)
     for text, box in sorted(turned, key=lambda field: (field.box.top, field.box.left)):
-        word = Word(text, box.left, box.right, box.centre[1] + 0.3 * size, size, False, True, angle)
+        baseline = box.centre[1] + 0.3 * size
+        word = Word(
+            text, box.left, box.right, baseline, size, after_space=True, angle=angle, is_entry=True
+        )
 
         def distance(row: list[Word], box: Box = box) -> float:
             across = max(0, row[0].left - box.right, box.left - row[-1].right)

@@ -60,6 +60,7 @@ class Word:
     """A word, or a part of one, placed as if the page were turned to set it level.
 
     `after_space` is false if the file has no space before the word, but at most a gap.
+    An entry is a box to tick or the value of a form's field.
     """
 
     text: str
@@ -70,6 +71,7 @@ class Word:
     is_bold: bool = False
     after_space: bool = False
     angle: int = 0
+    is_entry: bool = False
 
     @property
     def box(self) -> Box:
@@ -87,7 +89,8 @@ class Word:
 
     def placed_beside(self, text: str, box: Box) -> "Word":
         """A word for something that is drawn on this word's line, such as a bullet."""
-        return replace(self, text=text, left=box.left, right=box.right, after_space=True)
+        placed = replace(self, text=text, left=box.left, right=box.right)
+        return replace(placed, after_space=True, is_entry=text != "•")
 
 
 Phrase = list[Word]

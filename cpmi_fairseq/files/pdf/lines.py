@@ -39,6 +39,16 @@ def rows_of(runs: Sequence[Word]) -> list[list[Word]]:
     return rows
 
 
+def rows_by_place(runs: Sequence[Word]) -> list[list[Word]]:
+    """The runs in lines from the top down, whatever the order in which they were drawn."""
+    rows: list[list[Word]] = []
+    for run in sorted(runs, key=lambda run: run.baseline):
+        if not rows or run.baseline - rows[-1][0].baseline > run.size / 2:
+            rows.append([])
+        rows[-1].append(run)
+    return [sorted(row, key=lambda run: run.left) for row in rows]
+
+
 def _continues(host: Word, run: Word) -> bool:
     is_drop_cap = host.size > 2 * run.size and run.left < host.right + run.size
     is_askew = abs(run.baseline - host.baseline) > 0.6 * max(host.size, run.size)

@@ -99,6 +99,8 @@ def _offset(line: Line, at: int) -> int | None:
 
 def _without_number(line: Line, offsets: Counter[int | None]) -> Line | None:
     """A number counts as the page's only if it says so, or if it keeps step with the pages."""
+    if _NAMED_NUMBER.match(line.text):
+        return None
     for at in (-1, 0):
         offset, text = _offset(line, at), text_of(line.phrases[at])
         is_alone = len(line.phrases) == 1

@@ -1,10 +1,10 @@
 """The lines of one page, from its characters, its drawings, its fields and its scanned text."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from cpmi_fairseq.files.pdf.characters import directions
 from cpmi_fairseq.files.pdf.drawings import Drawings, add_marks, remove_struck
 from cpmi_fairseq.files.pdf.forms import Field, add_fields
 from cpmi_fairseq.files.pdf.geometry import Box, Line, Word
@@ -19,16 +19,15 @@ def lines_on(
 
     Text in the page's main direction comes first. Any other, such as a stamp, is an aside.
     """
-    lengths: Counter[int] = Counter()
-    for run in runs:
-        lengths[run.angle] += len(run.text)
     lines, has_struck = [], False
-    for rank, (angle, _) in enumerate(lengths.most_common() or [(0, 0)]):
+    for rank, angle in enumerate(directions(runs, page.get_rotation())):
         own = [run for run in runs if run.angle == angle]
         rows = rows_of(own)
         has_spaces = 2 * sum(run.after_space for run in own) > len(own) - len(rows)
         rules = [rule.turned(angle) for rule in drawings.rules] if angle % 90 == 0 else []
-        if not rank:
+        if rank:
+            rows.sort(key=lambda row: round(row[0].baseline))
+        else:
             add_marks(rows, drawings.marks, page)
             has_struck = remove_struck(rows, rules)
             add_fields(rows, fields, angle)

@@ -11,6 +11,7 @@ import numpy as np
 from cpmi_fairseq.files.libraries import library
 from cpmi_fairseq.files.pdf.drawings import Drawings, Picture
 from cpmi_fairseq.files.pdf.geometry import Box, Word, turned
+from cpmi_fairseq.files.pdf.lines import rows_by_place
 
 SIDE = 2000  # Pixels along a page's longer side: 170 an inch on A4.
 _LEAST_CONFIDENCE = 0.6
@@ -55,7 +56,8 @@ def is_photograph(picture: Picture, boxes: list[Box]) -> bool:
 
 
 def engine(name: object) -> Any:
-    library("onnxruntime", name)
+    for module in ("onnxruntime", "cv2"):  # RapidOCR imports these only when it runs.
+        library(module, name)
     return _engine(library("rapidocr", name))
 
 
@@ -106,7 +108,7 @@ def _placed(found: list[tuple[str, np.ndarray]], paper: Box, angle: int) -> list
     longer = sorted(found, key=lambda each: len(each[0]))[len(found) // 2 :]
     edges = [corners[1] - corners[0] for _, corners in longer]
     skew = statistics.median(math.degrees(math.atan2(-down, across)) for across, down in edges)
-    boxes = [Box.around([turned(x, y, skew) for x, y in corners]) for _, corners in found]
+    boxes = [Box.around([turned(x, y, skew) for x, y in corners.tolist()]) for _, corners in found]
     usual = statistics.median(box.height for box in boxes)
     words = []
     for (text, _), box in zip(found, boxes, strict=True):
@@ -120,12 +122,7 @@ def _placed(found: list[tuple[str, np.ndarray]], paper: Box, angle: int) -> list
 
 def _in_columns(words: list[Word]) -> list[Word]:
     """From top to bottom, but two columns of prose one after the other."""
-    rows: list[list[Word]] = []
-    for word in sorted(words, key=lambda word: word.baseline):
-        if not rows or word.baseline - rows[-1][0].baseline > word.size / 2:
-            rows.append([])
-        rows[-1].append(word)
-    words = [word for row in rows for word in sorted(row, key=lambda word: word.left)]
+    words = [word for row in rows_by_place(words) for word in row]
     prose = [word for word in words if len(word.text) > 25]
     if not prose:
         return words

@@ -1,6 +1,6 @@
 """How much of a text survives printing to PDF with Chromium and reading it back.
 
-usage: python benchmarks/pdf_text.py DOCUMENTS.jsonl [HOW_MANY]
+usage: python -m benchmarks.readers.pdf_text DOCUMENTS.jsonl [HOW_MANY]
 """
 
 import difflib
@@ -13,10 +13,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 from tabulate import tabulate
 
 from cpmi_fairseq.files.documents import DocumentFile
+from cpmi_fairseq.files.pdf import read_pdf
 
 STYLES = {
     "default": "",
@@ -26,6 +28,13 @@ STYLES = {
 }
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND"]
 MARGINS = dict.fromkeys(("top", "bottom", "left", "right"), "2cm")
+
+
+def as_plain_text(markdown: str) -> str:
+    """The text without escapes. A heading or a table that the reader made up stays, as an error."""
+    parser = MarkdownIt("zero").enable("escape")
+    tokens = parser.parseInline(markdown)[0].children or []
+    return "".join(token.content or "\n" for token in tokens)
 
 
 def differences(expected: str, found: str) -> Counter[str]:
@@ -57,8 +66,8 @@ def main(path: Path, how_many: int) -> None:
                 body = "".join(f"<p>{html.escape(each)}</p>" for each in paragraphs)
                 page.set_content(f"<!DOCTYPE html><style>{style}</style><div>{body}</div>")
                 page.pdf(path=pdf, margin=MARGINS, display_header_footer=True)
-                expected, (found,) = "\n\n".join(paragraphs), DocumentFile(pdf)
-                counts.update(differences(expected, found.text), identical=found.text == expected)
+                expected, found = "\n\n".join(paragraphs), as_plain_text(read_pdf(pdf, pdf).text)
+                counts.update(differences(expected, found), identical=found == expected)
                 counts.update(words=len(expected.split()), breaks=len(paragraphs) - 1)
             rows.append(
                 {"layout": name, "documents": len(documents), **dict(sorted(counts.items()))}
