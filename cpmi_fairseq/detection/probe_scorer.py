@@ -47,7 +47,7 @@ class ProbeScorer:
         risk, words = 0.0, list[float]()
         relevance: dict[Span, float] = {}
         for piece in claim.pieces():
-            seen = observe(piece.source, piece)
+            seen = observe(piece)
             own_risk, own_words = self._probe.risks(seen)
             risk, words = max(risk, own_risk), [*words, *own_words]
             found = logits(self._probe.passage, seen.passage_features)

@@ -66,8 +66,8 @@ class Observer:
             lambda source: Lexicon(source.plain_text, reader.vocabulary)
         )
 
-    def __call__(self, source: Source, claim: Claim) -> Observation:
-        source = source.about(claim.text, [claim.context])
+    def __call__(self, claim: Claim) -> Observation:
+        source = claim.source
         premise = source.premise(claim.text, claim.context)
         passages = list(source.as_read(premise))
         reading = self._reader.read(passages, claim.words)

@@ -7,7 +7,7 @@ import sys
 
 import openpyxl
 import pytest
-from tests.files.pdf_makers import drawn, lines
+from tests.files.pdf_makers import lines, write
 
 from cpmi_fairseq import CpmiError, Detector, Document, Repairer, Summarizer
 from cpmi_fairseq.files.documents import DocumentFile
@@ -33,11 +33,10 @@ def detector(monkeypatch):
 @pytest.fixture(autouse=True)
 def sources(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    second = [*lines("Boats", size=20, font="Helvetica-Bold"), *lines(FERRY, y=650)]
-    pdf = drawn(lines("Dredging starts in spring, and will take a year."), second)
-    (tmp_path / "harbour.pdf").write_bytes(pdf)
+    second = [lines("Boats", size=20, font="Helvetica-Bold"), lines(FERRY, y=650)]
+    write(tmp_path / "harbour.pdf", lines("Dredging starts in spring, and takes a year."), second)
     (tmp_path / "in" / "notes").mkdir(parents=True)
-    body = word.styled("Heading1", "Repairs") + word.paragraph(ROOF)
+    body = word.styled("H1", "Repairs") + word.paragraph(ROOF)
     (tmp_path / "in" / "notes" / "hall.docx").write_bytes(word.docx(body))
     (tmp_path / "summary.txt").write_text(SUMMARY)
     return "harbour.pdf", "in", "--summary", "summary.txt"

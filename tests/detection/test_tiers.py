@@ -136,4 +136,32 @@ def test_it_ranks_summaries_as_people_do(detector, tier, shared_data):
             rows += random.Random(0).sample([r for r in short if r["faithful"] == label], 10)
     # At a threshold of 0 no risk is near it, so the model runs once a sentence.
     risks = [detector.check(row["document"], row["summary"], 0).risk for row in rows]
+    print('AUROC', tier, roc_auc_score([not row['faithful'] for row in rows], risks))
     assert roc_auc_score([not row["faithful"] for row in rows], risks) >= FLOORS[tier]
+
+
+REPORTS = [
+    "# Halden Foods: annual report\n\nThe company runs nine bakeries. Net debt fell to £4.2m.",
+    "# Corvin Mining: annual report\n\nWe operate two quarries. Our net debt rose to £31m.",
+]
+
+
+@pytest.mark.parametrize(
+    ("summary", "is_true"),
+    [
+        ("Corvin Mining's net debt rose to £31m.", True),
+        ("Halden Foods has net debt of £4.2m, and Corvin Mining has net debt of £31m.", True),
+        ("Halden Foods's net debt rose to £31m.", False),
+        ("Halden Foods has net debt of £31m, and Corvin Mining has net debt of £4.2m.", False),
+        ("Corvin Mining operates two quarries. The company runs nine bakeries.", False),
+    ],
+)
+def test_one_firms_report_supports_no_claim_about_another(detector, summary, is_true):
+    assert detector.check(REPORTS, summary).supported == is_true
+
+
+def test_an_exponent_makes_no_other_number(detector):
+    source = "The plot measures 48² metres and cost the council $750³ last year."
+    assert not detector.check(source, "The plot measures 482 metres.").supported
+    assert not detector.check(source, "The plot cost the council $7503.").supported
+    assert detector.check(source, "The plot cost the council $750.").supported

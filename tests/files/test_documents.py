@@ -51,16 +51,17 @@ def test_a_faulty_file_is_named_with_the_cause(read, samples, name):
 @pytest.mark.parametrize(("name", "is_markdown"), [("a.txt", False), ("a.md", True)])
 def test_text_and_markdown_are_not_rewritten(read_whole, name, is_markdown):
     file = read_whole(name, "\ufeff\n# A  *b*\r\n\r\n\r\n<s>1</s>\t2\r\n")
-    assert file == SourceFile("# A  *b*\n\n\n<s>1</s>\t2", name, is_markdown)
+    assert file == SourceFile("# A  *b*\n\n\n<s>1</s>\t2", is_markdown=is_markdown)
 
 
 def test_a_file_is_extracted_once_and_kept_whole(tmp_path):
     path, files = tmp_path / "a.docx.gz", WholeFiles()
     path.write_bytes(gzip.compress(docx(paragraph("Text."), comments="<w:comment/>")))
-    expected = SourceFile("Text.", "a", True, warnings=("a: comments were not read (1)",))
+    expected = SourceFile("Text.", is_markdown=True, warnings=("comments were not read (1)",))
     assert files.read(path, "a", "docx") == expected
     path.unlink()
-    assert files.read(path, "a", "docx") == expected and files.warnings == list(expected.warnings)
+    assert files.read(path, "a", "docx") == expected
+    assert files.warnings == ["a: comments were not read (1)"]
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_a_cue_that_is_skipped_is_counted(read_whole):
     file = read_whole("a.vtt", vtt("One.", "Two.").replace("00:01.000", "00:01"))
     assert (file.text, file.warnings) == (
         "One.",
-        ("a.vtt: cues whose times are faulty were not read (1)",),
+        ("cues whose times are faulty were not read (1)",),
     )
 
 
@@ -92,7 +92,7 @@ def test_the_html_body_is_read_and_attachments_are_named(read_whole):
     file = read_whole("a.eml", bytes(message))
     body = "It costs 200 for 10⁵ slates.\n\n\\# 2 follows."
     assert (file.text, file.is_markdown) == (HEADING.replace("<", "\\<") + f"\n\n{body}", True)
-    assert file.warnings == ("a.eml: its attachments were not read (terms.txt, message/rfc822)",)
+    assert file.warnings == ("its attachments were not read (terms.txt, message/rfc822)",)
 
 
 @pytest.mark.parametrize("line_end", ["\r", "\r\n", "  \n"])

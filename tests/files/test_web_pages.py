@@ -57,7 +57,7 @@ def test_menus_are_left_out_with_a_warning(read_whole, page, left_out):
               on <b>Mon</b>day.<!-- draft --><p>It voted.</p>"""
     file = read_whole("a.html", "<title>Site</title>" + page.format(body))
     assert file.text == "# Pier & boat\n\nThe trust met on Monday.\n\nIt voted."
-    assert file.warnings == (f"a.html: menus and the like were left out ({left_out})",)
+    assert file.warnings == (f"menus and the like were left out ({left_out})",)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_menus_are_left_out_with_a_warning(read_whole, page, left_out):
 )
 def test_what_is_not_read_is_named(read_whole, markup, warning):
     (given,) = read_whole("a.html", f"<p>Text.</p>{markup}".encode("cp1252")).warnings
-    assert given.startswith(f"a.html: {warning}")
+    assert given.startswith(warning)
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_struck_text_does_not_join_the_numbers_around_it(read_whole):
 def test_what_is_not_read_is_named(read_whole, body, warning):
     numbering = list_kind(0, ("hebrew1", "%1.")) + list_of_kind(1, 0)
     (given,) = read_whole("a.docx", docx(paragraph("Text.") + body, numbering=numbering)).warnings
-    assert given.startswith(f"a.docx: {warning}")
+    assert given.startswith(warning)
 
 
 def test_entities_are_refused(read_whole):
