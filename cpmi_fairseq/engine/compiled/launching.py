@@ -2,7 +2,6 @@
 
 import ctypes
 import hashlib
-import pickle
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -10,12 +9,14 @@ from typing import Any
 
 import numba
 import torch
+from numba.core.caching import FunctionCache
 
 from cpmi_fairseq.engine.compiled.processor import FEATURES
 
 # One pass over so few rows is done before another thread could join in.
 FEW_ROWS = 8
 _OPTIONS = {"fastmath": True, "error_model": "numpy"}
+_SIGNATURE = numba.void(numba.types.CPointer(numba.int64))
 
 # For the functions that kernels call.
 helper = numba.njit(**_OPTIONS)
@@ -38,21 +39,37 @@ def _sources() -> bytes:
     return b"".join(path.read_bytes() for path in files) + FEATURES.encode()
 
 
+def _through_checked_cache(function: Callable[[Any], None], mark: str) -> Any:
+    """Numba runs cached machine code unchecked, so files that fail our checksum are deleted."""
+    folder = Path(FunctionCache(function).cache_path)
+    checksum_file, pattern = folder / f"{mark}.sha256", f"*_{mark}-*.nb[ic]"
+
+    def checksum() -> bytes:
+        files = sorted(folder.glob(pattern))
+        return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+
+    if not checksum_file.exists() or checksum_file.read_bytes() != checksum():
+        for path in folder.glob(pattern):
+            path.unlink(missing_ok=True)
+    compiled = numba.cfunc(_SIGNATURE, cache=True, **_OPTIONS)(function)
+    if not compiled.cache_hits:
+        checksum_file.write_bytes(checksum())
+    return compiled
+
+
 class Kernel:
     """A function that every thread runs. It reads its call with `arguments` and `take_work`."""
 
     def __init__(self, function: Callable[[Any], None], variant: object = "") -> None:
         """`variant` tells apart the kernels that one function's code makes."""
         # Numba's cache goes by this name, and would not notice a change in another file.
-        function.__qualname__ += (
-            "_" + hashlib.sha256(_sources() + f"{variant}".encode()).hexdigest()[:16]
-        )
-        signature = numba.void(numba.types.CPointer(numba.int64))
+        named = f"{function.__qualname__} {variant}".encode()
+        mark = hashlib.sha256(_sources() + named).hexdigest()[:16]
+        function.__qualname__ += f"_{mark}"
         try:
-            self._compiled = numba.cfunc(signature, cache=True, **_OPTIONS)(function)
-        except (EOFError, OSError, RuntimeError, pickle.UnpicklingError):
-            # No folder can be written, or the cache is damaged.
-            self._compiled = numba.cfunc(signature, **_OPTIONS)(function)
+            self._compiled = _through_checked_cache(function, mark)
+        except (OSError, RuntimeError):  # No folder can be written.
+            self._compiled = numba.cfunc(_SIGNATURE, **_OPTIONS)(function)
         self._address = self._compiled.address
 
     def __call__(self, *arguments: int, alone: bool = False) -> None:

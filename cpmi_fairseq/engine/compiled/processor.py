@@ -3,10 +3,14 @@
 import numba
 from numba.core.codegen import get_host_cpu_features
 
-FEATURES = numba.config.CPU_FEATURES or get_host_cpu_features()
-_FEATURES = set(FEATURES.split(","))
+_HOST = get_host_cpu_features()
+# What Numba compiles for. Under NUMBA_CPU_NAME=generic, that is no feature at all.
+FEATURES = _HOST if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+_FEATURES = {feature for feature in FEATURES.split(",") if feature.startswith("+")}
 
-IS_SUPPORTED = {"+avx2", "+fma", "+f16c"} <= _FEATURES and not numba.config.DISABLE_JIT
+IS_SUPPORTED = {"+avx2", "+fma", "+f16c"} <= _FEATURES <= set(
+    _HOST.split(",")
+) and not numba.config.DISABLE_JIT
 HAS_AVX512 = "+avx512bw" in _FEATURES
 HAS_VNNI = HAS_AVX512 and "+avx512vnni" in _FEATURES
 
