@@ -6,11 +6,14 @@ from functools import lru_cache
 from typing import Any
 
 from cpmi_fairseq.checkpoints.card import ModelCard
+from cpmi_fairseq.checkpoints.chat import in_chat_template, prints_the_date
 from cpmi_fairseq.checkpoints.generation_config import card_fields
-from cpmi_fairseq.checkpoints.prompts import FLAN_PROMPT, default_prompt
+from cpmi_fairseq.checkpoints.openings import NextLogits, certain_first_token, own_thought
+from cpmi_fairseq.checkpoints.prompts import CHAT_PROMPT, FLAN_PROMPT, default_prompt
 from cpmi_fairseq.checkpoints.source_format import SourceFormat, filled
+from cpmi_fairseq.checkpoints.thoughts import left_open
 from cpmi_fairseq.checkpoints.transformers_vocabulary import TransformersVocabulary
-from cpmi_fairseq.core.errors import CpmiError, first_line
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import DOCUMENT
 
 # Tokenizers that know no limit report a huge one.
@@ -18,6 +21,10 @@ _LARGEST_REAL_LIMIT = 1_000_000
 _USUAL_T5_LIMIT = 512
 # FLAN's tokenizer keeps T5's 512, which cuts half of all news articles.
 _FLAN_LIMIT = 1024
+_PROBES = (
+    "The council will close the old bridge on Monday, and repair it over the summer.",
+    "Sales rose by 8% last year. Dana Orwick, the manager, expects them to fall again.",
+)
 
 
 @dataclass(frozen=True)
@@ -25,35 +32,75 @@ class Adapted:
     card: ModelCard
     vocabulary: TransformersVocabulary
     source_format: SourceFormat
+    # What decides the model's results beyond its files and Settings, for its fingerprint.
+    conventions: dict[str, Any]
 
 
-def adapt(model: Any, tokenizer: Any, name: str, revision: str | None = None) -> Adapted:
+def adapt(
+    model: Any, tokenizer: Any, name: str, next_logits: NextLogits, revision: str | None = None
+) -> Adapted:
+    """`next_logits` runs the model, to find what it writes before a summary."""
     config, generation = model.config, model.generation_config
     is_causal = not config.is_encoder_decoder
     is_chat = bool(tokenizer.chat_template)
     size = model.get_output_embeddings().weight.size(0)
     vocabulary = TransformersVocabulary(tokenizer, size, _stops(name, generation, tokenizer))
-    forced = [] if is_causal else _as_list(generation.forced_bos_token_id)
-    fields = card_fields(generation, len(forced), is_causal)
     prompt = default_prompt(name, config, is_chat)
-    defaults = {"prompt": prompt, **_kind_defaults(config, tokenizer, prompt)}
-    fields["generation"] = defaults | fields["generation"]
-    card = ModelCard(name, "transformers", revision=revision, forced=forced, **fields)
+    opened, empty_thought = "", ""
+    if is_chat:
+        opened, empty_thought = _thought_to_skip(name, vocabulary, next_logits)
 
     @lru_cache(maxsize=8)
     def template(prompt: str) -> str:
-        return _in_chat_template(name, tokenizer, prompt) if is_chat else prompt
+        if not is_chat:
+            return prompt
+        return in_chat_template(name, tokenizer, prompt).removesuffix(opened) + empty_thought
 
     def tokenize(prompt: str, document: str) -> list[int]:
         # A chat template writes its own markers.
         tokens = vocabulary.encode_with_controls(filled(template(prompt), document), not is_chat)
         return tokens or list(vocabulary.stops[:1])
 
-    is_completed = is_causal and not is_chat
+    forced, learnt = [] if is_causal else _as_list(generation.forced_bos_token_id), []
+    if not (is_causal or forced):
+        # A model that was trained on labels with a marker writes it, though nothing forces it.
+        first = certain_first_token(next_logits, [tokenize(prompt, each) for each in _PROBES])
+        forced = learnt = [first] if first in vocabulary.banned else []
+    fields = card_fields(generation, len(forced), is_causal)
+    defaults = {"prompt": prompt, **_kind_defaults(config, tokenizer, prompt)}
+    fields["generation"] = defaults | fields["generation"]
+    card = ModelCard(name, "transformers", revision=revision, forced=forced, **fields)
     source_format = SourceFormat(
-        vocabulary, tokenize, sys.maxsize, as_text=vocabulary.as_text, is_completed=is_completed
+        vocabulary,
+        tokenize,
+        sys.maxsize,
+        as_text=vocabulary.as_text,
+        is_completed=is_causal and not is_chat,
+        empty_thought=empty_thought,
     )
-    return Adapted(card, vocabulary, source_format)
+    conventions = {
+        "empty thought": empty_thought,
+        "learnt marker": learnt,
+        "repetition penalty": card.repetition_penalty != 1,
+        "fixed date": prints_the_date(tokenizer),
+    }
+    return Adapted(card, vocabulary, source_format, {k: v for k, v in conventions.items() if v})
+
+
+def _thought_to_skip(
+    name: str, vocabulary: TransformersVocabulary, next_logits: NextLogits
+) -> tuple[str, str]:
+    """The thought that the chat template leaves open, if any, and the empty one to end it with.
+
+    Both are "" unless the template or the model opens a thought although thinking is turned off.
+    """
+    template = in_chat_template(name, vocabulary.tokenizer, CHAT_PROMPT)
+    after_the_document = template.partition(DOCUMENT)[2]
+    if found := left_open(after_the_document):
+        return found[0], found[1].empty
+    source = vocabulary.encode_with_controls(filled(template, _PROBES[0]), markers=False)
+    thought = own_thought(next_logits, source, vocabulary.tokenizer.decode)
+    return "", thought.empty if thought and thought.closing not in after_the_document else ""
 
 
 def _kind_defaults(config: Any, tokenizer: Any, prompt: str) -> dict[str, Any]:
@@ -75,20 +122,6 @@ def _stops(name: str, generation: Any, tokenizer: Any) -> list[int]:
     # A chat model's turn ends in its tokenizer's end token, which its config may leave out.
     turn_end = _as_list(tokenizer.eos_token_id) if tokenizer.chat_template else []
     return list(dict.fromkeys([*turn_end, *stops]))
-
-
-def _in_chat_template(name: str, tokenizer: Any, prompt: str) -> str:
-    """transformers renders a template in Jinja's sandbox, where it can only write text."""
-    turns = [{"role": "user", "content": prompt}]
-    try:
-        text: str = tokenizer.apply_chat_template(
-            turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
-        )
-    except Exception as error:  # A template may raise anything.
-        raise CpmiError(f"{name}: its chat template failed ({first_line(error)})") from None
-    if text.count(DOCUMENT) != 1:
-        raise CpmiError(f"{name}: its chat template does not hold the user's turn once")
-    return text
 
 
 def _as_list(tokens: int | list[int] | None) -> list[int]:

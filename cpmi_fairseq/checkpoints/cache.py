@@ -8,12 +8,13 @@ import shutil
 import warnings
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from cpmi_fairseq.checkpoints.card import CARD_FILE, MODEL_FILE
+from cpmi_fairseq.checkpoints.card import CARD_FILE, MODEL_FILE, ModelCard
 from cpmi_fairseq.checkpoints.checksums import CHECKSUMS_FILE, is_intact, write_checksums
 from cpmi_fairseq.core.errors import CpmiError, CpmiWarning
 from cpmi_fairseq.core.files import staged
@@ -32,14 +33,14 @@ def cached_folder(source: str, variant: str, write: Callable[[Path], None]) -> P
     """The folder made from a Hugging Face name or folder; `write` makes it the first time.
 
     A name is never looked up again, so a cached model needs no network. A damaged folder is
-    made again.
+    made again, and so is one that lacks a setting which is now honoured.
     """
     identity = repr((_LAYOUT, _identity(source), variant))
     label = re.sub(r"[^\w.]+", "-", Path(source).name)[:60]
     folder = (
         cache_root() / "models" / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
     )
-    if is_intact(folder):
+    if is_intact(folder) and not _is_outdated(folder):
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
@@ -47,16 +48,28 @@ def cached_folder(source: str, variant: str, write: Callable[[Path], None]) -> P
             shutil.rmtree(abandoned)
         if not is_intact(folder):
             _rebuild(folder, source, write)
+        elif _is_outdated(folder):
+            # Without its source it stays usable, and goes on warning of what it lacks.
+            with suppress(CpmiError):
+                _replace(folder, write)
     return folder
+
+
+def _is_outdated(folder: Path) -> bool:
+    return "repetition_penalty" in ModelCard.read(folder).ignored
+
+
+def _replace(folder: Path, write: Callable[[Path], None]) -> None:
+    with staged(folder) as scratch:
+        write(scratch)
+        write_checksums(scratch)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _rebuild(folder: Path, source: str, write: Callable[[Path], None]) -> None:
     is_damaged = (folder / CHECKSUMS_FILE).exists()
     try:
-        with staged(folder) as scratch:
-            write(scratch)
-            write_checksums(scratch)
-            shutil.rmtree(folder, ignore_errors=True)
+        _replace(folder, write)
     except CpmiError as error:
         if not folder.exists():
             raise

@@ -11,7 +11,7 @@ from cpmi_fairseq.core.formats import Format
 CARD_FILE = "cpmi.json"
 MODEL_FILE = "model.pt"
 DICTIONARY_FILE = "dict.txt"
-CARD_FORMAT = Format("cpmi-model", 2)
+CARD_FORMAT = Format("cpmi-model", 3)
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class ModelCard:
     forced: list[int] = field(default_factory=list)
     # Token sequences that the model's own settings forbid.
     barred: list[list[int]] = field(default_factory=list)
+    # The model's own penalty on tokens that it has written, or that its prompt holds; 1 is none.
+    repetition_penalty: float = 1.0
     # The model's own settings that transformers would apply and this package does not.
     ignored: list[str] = field(default_factory=list)
 
@@ -44,7 +46,8 @@ class ModelCard:
         """The fields that change results without showing in Settings."""
         markers = self.source_bos, self.target_bos
         barred = [self.barred] if self.barred else []
-        return *markers, self.max_source_tokens, self.absent_symbols, *barred
+        penalty = [self.repetition_penalty] if self.repetition_penalty != 1 else []
+        return *markers, self.max_source_tokens, self.absent_symbols, *barred, *penalty
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from typing import Any
 # What transformers would apply and this package does not, with the value that does nothing.
 _NOT_HONOURED: dict[str, Any] = {
     "do_sample": False,
-    "repetition_penalty": 1.0,
     "encoder_repetition_penalty": 1.0,
     "encoder_no_repeat_ngram_size": 0,
     "begin_suppress_tokens": [],
@@ -20,8 +19,12 @@ _NOT_HONOURED: dict[str, Any] = {
 }
 
 
+def repetition_penalty(generation: Any) -> float:
+    return float(generation.repetition_penalty or 1)
+
+
 def card_fields(generation: Any, forced: int, is_causal: bool = False) -> dict[str, Any]:
-    """`generation`, `barred` and `ignored`. `forced` counts the tokens forced on every summary."""
+    """The card's fields for a generation config. `forced` counts every summary's first tokens."""
     # transformers counts forced tokens, a forced end token, and for `length` the start token.
     # A causal model's `length` also counts its prompt, and so says nothing about a summary.
     ends = generation.forced_eos_token_id is not None
@@ -42,6 +45,7 @@ def card_fields(generation: Any, forced: int, is_causal: bool = False) -> dict[s
     return {
         "generation": {name: value for name, value in settings.items() if value is not None},
         "barred": [*barred, *([token] for token in generation.suppress_tokens or [])],
+        "repetition_penalty": repetition_penalty(generation),
         "ignored": [
             name
             for name, idle in _NOT_HONOURED.items()

@@ -36,8 +36,12 @@ def _reading(source: str) -> Iterator[None]:
 def _cause(source: str, error: Exception) -> str:
     if "trust_remote_code" in str(error):
         return "needs code of its own to load, and no code from a model is ever run"
+    if isinstance(error.__cause__ or error, errors.GatedRepoError):
+        return "is gated; ask for access on its Hugging Face page, and log in with `hf auth login`"
     if isinstance(error.__cause__, errors.RevisionNotFoundError):
         return "has no such revision on Hugging Face"
+    if isinstance(error, ImportError):
+        return f"needs a package that is not installed ({first_line(error)})"
     if Path(source).is_dir():
         return f"cannot be read as a Hugging Face model ({first_line(error)})"
     if isinstance(error.__cause__, errors.RepositoryNotFoundError):
@@ -63,6 +67,12 @@ def commit_of(source: str, revision: str | None = None) -> str | None:
     return Path(config).parent.name
 
 
+def has_adapter(source: str, revision: str | None = None) -> bool:
+    """Whether a LoRA or another of PEFT's adapters lies beside the weights."""
+    with _reading(source):
+        return transformers.utils.find_adapter_config_file(source, revision=revision) is not None
+
+
 def load_model(source: str, model_class: Any, config: Any = None, **options: Any) -> Any:
     """`options` are those of `from_pretrained`, such as `revision` and `dtype`."""
     options = {"dtype": torch.float32, **options}
@@ -73,6 +83,10 @@ def load_model(source: str, model_class: Any, config: Any = None, **options: Any
     missing = set(report["missing_keys"]) - {"final_logits_bias"}
     if missing:
         raise CpmiError(f"{source}: {len(missing)} weights are missing, such as {min(missing)}")
+    # transformers skips a quantization that it does not know, and drops the weights' scales.
+    unused, is_quantized = report["unexpected_keys"], getattr(model, "is_quantized", False)
+    if unused and getattr(model.config, "quantization_config", None) and not is_quantized:
+        raise CpmiError(f"{source}: is quantized in a way that transformers cannot read")
     return model
 
 
@@ -94,6 +108,8 @@ def load_generative(source: str, revision: str | None, **options: Any) -> tuple[
     if type(config) not in model_class._model_mapping or not (writes or config.is_encoder_decoder):
         kind = (config.architectures or [config.model_type])[0]
         raise CpmiError(f"{source}: is a {kind}, not an encoder-decoder or a causal language model")
+    if not transformers.utils.is_peft_available() and has_adapter(source, revision):
+        raise CpmiError(f"{source}: has an adapter, which needs `pip install peft`")
     options = {"revision": revision, "trust_remote_code": False, **options}
     with _reading(source):
         tokenizer = transformers.AutoTokenizer.from_pretrained(

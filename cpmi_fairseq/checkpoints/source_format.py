@@ -40,6 +40,8 @@ class SourceFormat:
     as_text: Callable[[Sequence[int]], list[int]] = list
     # Whether the summary goes on from the prompt's last word, as after "TL;DR:".
     is_completed: bool = False
+    # What ends the input of a thinking model, so that it answers without reasoning first.
+    empty_thought: str = ""
 
     def with_prompt(self, prompt: str, limit: int) -> "SourceFormat":
         changed = dataclasses.replace(self, prompt=prompt, limit=min(limit, self.limit))

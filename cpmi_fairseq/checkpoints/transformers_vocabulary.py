@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from cpmi_fairseq.checkpoints.thoughts import marks_among, without_thoughts
 from cpmi_fairseq.checkpoints.vocabulary import Vocabulary
 from cpmi_fairseq.corpus.byte_symbols import bytes_of, fallback_byte
 
@@ -14,10 +15,13 @@ class TransformersVocabulary(Vocabulary):
         self.size = size
         self.stops = tuple(stops)
         self.unknown = tokenizer.unk_token_id if tokenizer.unk_token_id not in stops else None
+        self.bos = tokenizer.bos_token_id
         self._spelt_tokens = min(size, len(tokenizer))
-        self._controls = _control_tokens(tokenizer)
-        self.banned = [token for token in range(size) if self._is_mute(token)]
-        self.banned = [token for token in self.banned if token not in stops]
+        self._marks = _thought_marks(tokenizer)
+        self._controls = _control_tokens(tokenizer) | self._marks
+        # A model that may not mark its reasoning would write it unmarked, as if it were the answer.
+        allowed = {*stops, *self._marks}
+        self.banned = [t for t in range(size) if self._is_mute(t) and t not in allowed]
 
     def encode(self, text: str) -> list[int]:
         return self.as_text(self.encode_with_controls(text, markers=False))
@@ -44,6 +48,17 @@ class TransformersVocabulary(Vocabulary):
         spelt = [token for token in tokens if not self._is_mute(token) and token not in self.stops]
         return self.tokenizer.decode(spelt, clean_up_tokenization_spaces=False)
 
+    def without_reasoning(self, tokens: list[int], document: str) -> list[int] | None:
+        spelt = [token for token in tokens if token < self._spelt_tokens]
+        text = self.tokenizer.decode(spelt, clean_up_tokenization_spaces=False)
+        answer = without_thoughts(text, document)
+        if answer == text:
+            return None
+        # The answer keeps a space before it only if the model's first token had one.
+        lead = " " if text.startswith(" ") and answer.strip() else ""
+        kept = self.encode_with_controls(lead + answer.strip(), markers=False)
+        return [token for token in kept if not self._is_mute(token)]
+
     def spell(self, token: int) -> str:
         known = token < self._spelt_tokens and self.tokenizer.convert_ids_to_tokens(token)
         return known or f"<unused {token}>"
@@ -69,8 +84,13 @@ class TransformersVocabulary(Vocabulary):
         return token >= self._spelt_tokens or token in self._controls
 
 
+def _thought_marks(tokenizer: Any) -> set[int]:
+    added = tokenizer.get_added_vocab()
+    return {added[name] for name in marks_among(added)}
+
+
 def _control_tokens(tokenizer: Any) -> set[int]:
-    """Special tokens, and those that only a chat template gives a meaning, such as `<think>`."""
+    """Special tokens, and those that only a chat template gives a meaning, such as `<tool>`."""
     template = str(tokenizer.chat_template or "")
     added = tokenizer.added_tokens_decoder.items()
     return set(tokenizer.all_special_ids) | {

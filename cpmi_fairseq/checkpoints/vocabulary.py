@@ -17,6 +17,8 @@ class Vocabulary(ABC):
     unknown: int | None
     # Tokens that are never chosen, since they stand for no text.
     banned: list[int]
+    # The start marker, if it is among the banned tokens.
+    bos: int | None = None
 
     @abstractmethod
     def encode(self, text: str) -> list[int]:
@@ -37,6 +39,10 @@ class Vocabulary(ABC):
     def text(self, tokens: Iterable[int]) -> str:
         """`decode`, without the characters of which the model wrote only some bytes."""
         return self.decode(list(tokens)).replace("\N{REPLACEMENT CHARACTER}", "").strip()
+
+    def without_reasoning(self, tokens: list[int], document: str) -> list[int] | None:
+        """The tokens of the answer alone if a model marked some of `tokens` as reasoning."""
+        return None
 
     @cached_property
     def surfaces(self) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from cpmi_fairseq.checkpoints.adapted import adapt
+from cpmi_fairseq.checkpoints.generation_config import repetition_penalty
 from cpmi_fairseq.checkpoints.transformers_vocabulary import TransformersVocabulary
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.decoding.models import Models, SearchDictionary
@@ -26,14 +27,24 @@ def adapted_models(
     tuned: bool = True,
 ) -> Models:
     """With a `precision`, the model is repacked and used up. Without, it is left as it is."""
-    adapted = adapt(model, tokenizer, name, revision)
+    true_logits = repetition_penalty(model.generation_config) != 1
+    stepper = _stepper(model, precision, tuned, true_logits)
+
+    @torch.no_grad()
+    def next_logits(source: list[int], written: list[int]) -> torch.Tensor:
+        read = torch.tensor(source[-(stepper.max_source_tokens // 2) :], device=stepper.device)
+        # A stepper puts its model's own start token in the first place.
+        return stepper.teacher_force(read, read.new_tensor([0, *written]))[-1]
+
+    adapted = adapt(model, tokenizer, name, next_logits, revision)
     return Models(
-        [_stepper(model, precision, tuned)],
+        [stepper],
         SearchDictionary(adapted.vocabulary),
         adapted.card,
         vocabulary=adapted.vocabulary,
         source_format=adapted.source_format,
         is_causal=not model.config.is_encoder_decoder,
+        conventions=adapted.conventions,
     )
 
 
@@ -71,5 +82,7 @@ def adapted_prior(
     return LanguageModelPrior(stepper, absent, skips_bos=bool(models.forced))
 
 
-def _stepper(model: Any, precision: str | None, tuned: bool) -> Stepper:
-    return make_transformers_stepper(model, precision, tuned) if precision else plain_stepper(model)
+def _stepper(model: Any, precision: str | None, tuned: bool, true_logits: bool = False) -> Stepper:
+    if not precision:
+        return plain_stepper(model)
+    return make_transformers_stepper(model, precision, tuned, true_logits)

@@ -33,6 +33,9 @@ class FusedBatch:
         prior = models.prior if objective.uses_prior else None
         self._prior = prior.start(sources, beam) if prior else None
         self._penalties = models.penalties.start(documents, beam) if models.penalties else None
+        self._repetition = models.repetition(sources, beam)
+        # transformers penalises logits in a greedy search, and log-probabilities among beams.
+        self._penalises_logits = beam == 1 and len(models.summarizers) == 1
         rows = len(sources) * beam
         self._scores = torch.zeros(rows, len(models.dictionary), device=models.device)
         self._trace = torch.empty(rows, len(TRACE_FIELDS), 0, device=models.device)
@@ -53,9 +56,16 @@ class FusedBatch:
 
         penalty = self._penalties.step(tokens) if self._penalties else None
         logits = [each.step(tokens) for each in self._summarizers]
+        repetition, repeats = self._repetition, None
+        if repetition and self._penalises_logits:
+            repeats, costs = repetition.costs(tokens, logits[0])
         self._last = self._objective(logits, prior, penalty)
+        if repetition and not self._penalises_logits:
+            repeats, costs = repetition.costs(tokens, self._last.logprobs)
         scores = self._scores[: len(tokens)]
         self._last.scores(out=scores[:, : self._size])
+        if repeats is not None:
+            scores.scatter_(1, repeats, scores.gather(1, repeats) - costs)
         if len(self._stops) > 1:
             self._fold_stops(scores)
         return scores, self._last.gated
@@ -67,7 +77,7 @@ class FusedBatch:
 
     def reorder(self, order: Tensor) -> None:
         self._parents = order
-        for part in (*self._summarizers, self._prior, self._penalties):
+        for part in (*self._summarizers, self._prior, self._penalties, self._repetition):
             if part is not None:
                 part.reorder(order)
 
@@ -106,7 +116,8 @@ class FusedModel(EnsembleModel):
         nn.Module.__init__(self)
         self.models_size = 0
         self.banned = torch.tensor(banned, dtype=torch.long, device=models.device)
-        self.banned_first = self.banned
+        openers = set(models.vocabulary.banned) - set(models.banned_first)
+        self.banned_first = self.banned.new_tensor([t for t in banned if t not in openers])
         self._normalizes = normalizes
         self._has_penalties = models.penalties is not None
         self._positions = models.max_summary_tokens + 1 + len(models.forced)

@@ -18,6 +18,7 @@ from cpmi_fairseq.decoding.beam_step import ShortlistBeamSearch
 from cpmi_fairseq.decoding.fused import FusedBatch, FusedModel
 from cpmi_fairseq.decoding.limits import Limits
 from cpmi_fairseq.decoding.models import Models
+from cpmi_fairseq.decoding.reasoning import drop_reasoning
 from cpmi_fairseq.decoding.requests import Request, flexible_request
 from cpmi_fairseq.decoding.review import Reviewer
 from cpmi_fairseq.decoding.samples import TRACE_FIELDS, Hypothesis, rows_of, unpadded
@@ -203,6 +204,7 @@ class CpmiGenerator(SequenceGenerator):
         return finished
 
     def _complete(self, request: Request, ranked: list[Hypothesis]) -> None:
+        drop_reasoning(self.scorer, request, ranked)
         if request.is_short and ranked:
             self._end_at_a_sentence(request, ranked)
         for hypothesis in ranked:

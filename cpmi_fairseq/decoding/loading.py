@@ -74,7 +74,11 @@ def load_summarizer(
             raise CpmiError(f"{name}: bos is an option of fairseq models and BARTs only") from None
         model, tokenizer, origin = _load_transformers(name, revision, runtime)
         options = origin.revision, runtime.precision, runtime.tuned
-        return _warned(adapted_models(model, tokenizer, name, *options), name), origin
+        models = adapted_models(model, tokenizer, name, *options)
+        if models.conventions:
+            both = fingerprint(f"{origin.fingerprint} {models.conventions}")
+            origin = dataclasses.replace(origin, fingerprint=both)
+        return _warned(models, name), origin
     if bos is not None:
         checkpoint.use_start_marker(bos)
     source, target = checkpoint.dictionaries()
@@ -98,12 +102,13 @@ def fairseq_models(
     max_source_tokens: int = sys.maxsize,
 ) -> Models:
     """The networks of an ensemble, with their source and target dictionary. Uses them up."""
-    options = {"tuned": runtime.tuned, "left_pad": left_pad}
+    card = checkpoints[0].card
+    true_logits = card.repetition_penalty != 1
+    options = {"tuned": runtime.tuned, "left_pad": left_pad, "true_logits": true_logits}
     steppers = [
         make_stepper(network, runtime.precision, release=checkpoint.release, **options)
         for network, checkpoint in zip(networks, checkpoints, strict=True)
     ]
-    card = checkpoints[0].card
     limit = min(max_source_tokens, card.max_source_tokens or sys.maxsize)
     card = dataclasses.replace(card, max_source_tokens=limit)
     source, target = dictionaries

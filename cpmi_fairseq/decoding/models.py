@@ -2,7 +2,7 @@
 
 import dataclasses
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -19,6 +19,7 @@ from cpmi_fairseq.engine.stepper import Stepper
 from cpmi_fairseq.rule.keywords import keywords, lm_prompt
 from cpmi_fairseq.rule.penalties import Penalties, TokenWords
 from cpmi_fairseq.rule.priors import LanguageModelPrior, Prior, SourcelessPrior
+from cpmi_fairseq.rule.repetition import RepetitionPenalty
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Models:
     source_format: SourceFormat = None  # type: ignore[assignment]
     # A causal model's prompt and summary share its positions.
     is_causal: bool = False
+    # What decides an adapted model's results beyond its files and Settings.
+    conventions: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.vocabulary is None:
@@ -74,7 +77,14 @@ class Models:
     @property
     def may_start_with_bos(self) -> bool:
         """A BART may write <s> unforced. A model that was trained here without it may not."""
-        return self.card.target_bos or self.card.source_bos or self.card.tokenizer is None
+        is_trained_here = self.card.tokenizer not in (None, "transformers")
+        return self.card.target_bos or self.card.source_bos or not is_trained_here
+
+    @cached_property
+    def banned_first(self) -> list[int]:
+        """The vocabulary's banned tokens, but for an <s> that an encoder-decoder may start with."""
+        may_open = not (self.is_causal or self.forced)
+        return [t for t in self.vocabulary.banned if not (may_open and t == self.vocabulary.bos)]
 
     @property
     def max_source_tokens(self) -> int:
@@ -107,6 +117,19 @@ class Models:
     def encode_summary(self, text: str) -> list[int]:
         """The tokens that the model would write for `text`, without markers."""
         return self.vocabulary.encode(self.source_format.summary_lead + text) if text else []
+
+    def answer_in(self, written: list[int], document: str) -> list[int] | None:
+        """The tokens of the answer alone, if a thinking model also reasoned in `written`."""
+        return self.vocabulary.without_reasoning(written, document) if self.is_causal else None
+
+    def repetition(self, sources: Sequence[Tensor], beam: int) -> RepetitionPenalty | None:
+        """The model's own repetition penalty for a batch, if it has one."""
+        if self.card.repetition_penalty == 1:
+            return None
+        start = getattr(self.summarizers[0], "start_token", None)
+        starts = [sources[0].new_tensor([self.dictionary.eos() if start is None else start])]
+        contexts = sources if self.is_causal else starts * len(sources)
+        return RepetitionPenalty(self.card.repetition_penalty, contexts, beam)
 
     def fit_source(self, source: Tensor) -> tuple[Tensor, bool]:
         """A fairseq source that ends in </s>, as the summarizer expects it, and if it was cut."""

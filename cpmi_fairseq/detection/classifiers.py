@@ -11,12 +11,11 @@ from torch import Tensor, nn
 from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.core.errors import CpmiError, first_line
 from cpmi_fairseq.detection.deberta import Deberta, is_deberta_v3
-from cpmi_fairseq.engine.linear import DTYPES, make_linear, without_int8
+from cpmi_fairseq.engine.linear import make_linear, without_int8
+from cpmi_fairseq.engine.packing import pack_linear_layers
 
 # Longer inputs cost more a token, and these classifiers were not trained on them.
 _MOST_TOKENS = 512
-# An output layer is too small to gain from packing, and too sensitive to quantise.
-_LEAST_PACKED_OUTPUTS = 16
 
 
 def load_pretrained(name: str, model_class: Any) -> tuple[Any, Any]:
@@ -70,22 +69,7 @@ def running_precision(model: nn.Module, precision: str) -> str:
 def accelerate(model: nn.Module, precision: str, device: torch.device) -> None:
     """Move the model, and run its linear layers on packed weights."""
     model.to(device)
-    precision = running_precision(model, precision)
-    for module in model.modules():
-        if isinstance(module, nn.Linear) and module.out_features >= _LEAST_PACKED_OUTPUTS:
-            _pack(module, precision)
-    model.to(DTYPES[precision])
-
-
-def _pack(module: nn.Linear, precision: str) -> None:
-    # The module keeps its weight, which some architectures read directly.
-    linear = make_linear(module.weight, module.bias, precision)
-
-    def forward(x: Tensor) -> Tensor:
-        rows = x.reshape(-1, x.shape[-1]).to(DTYPES[precision]).contiguous()
-        return linear(rows).view(*x.shape[:-1], -1)
-
-    module.forward = forward  # type: ignore[assignment,method-assign]
+    pack_linear_layers(model, running_precision(model, precision), make_linear)
 
 
 def _plain(label: str) -> str:

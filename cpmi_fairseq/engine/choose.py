@@ -47,9 +47,10 @@ def make_stepper(
     tuned: bool = True,
     left_pad: bool = True,
     release: Release = keep_layer,
+    true_logits: bool = False,
 ) -> Stepper:
     if tuned and can_be_tuned(model):
-        return TunedStepper(model, precision, release)
+        return TunedStepper(model, precision, release, true_logits)
     if precision == "int8":
         raise CpmiError("int8 needs the tuned stepper, and so a standard transformer or BART")
     return PlainStepper(model.to(DTYPES[precision]), left_pad)

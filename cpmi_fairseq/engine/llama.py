@@ -36,7 +36,7 @@ class LlamaStepper(RemembersSources):
     A source is the prompt. Its last token takes the place of the search's start token.
     """
 
-    def __init__(self, model: Any, precision: str) -> None:
+    def __init__(self, model: Any, precision: str, true_logits: bool = False) -> None:
         config, body = model.config, model.model
         self.embeddings = body.embed_tokens.weight.detach()
         self.device = self.embeddings.device
@@ -47,7 +47,7 @@ class LlamaStepper(RemembersSources):
         self.pads_sources = isinstance(self.attention, TorchAttention)
         self._rotary = body.rotary_emb
         self._last_norm = rms_norm(body.norm)
-        self.project = output_projection(model.lm_head.weight.detach(), precision)
+        self.project = output_projection(model.lm_head.weight.detach(), precision, true_logits)
         self._layers = []
         for layer in body.layers:
             self._layers.append(_Layer(layer, *heads, precision))

@@ -23,14 +23,14 @@ def is_standard_t5(model: Any) -> bool:
 class T5Stepper(EncoderDecoderStepper):
     """Packs the weights of a transformers model, which is unusable afterwards."""
 
-    def __init__(self, model: Any, precision: str) -> None:
+    def __init__(self, model: Any, precision: str, true_logits: bool = False) -> None:
         config, weight = model.config, model.lm_head.weight.detach()
         if getattr(config, "scale_decoder_outputs", False):
             weight = weight.float() * config.d_model**-0.5
         super().__init__(
             _Stack(model.encoder, config, precision),
             _Stack(model.decoder, config, precision),
-            output_projection(weight, precision),
+            output_projection(weight, precision, true_logits),
             precision,
             weight.device,
         )

@@ -74,14 +74,20 @@ class EncoderDecoderStepper(RemembersSources):
 class TunedStepper(EncoderDecoderStepper):
     """For BART, `transformer` and `transformer_lm` checkpoints."""
 
-    def __init__(self, model: Any, precision: str = "fp32", release: Release = keep_layer) -> None:
+    def __init__(
+        self,
+        model: Any,
+        precision: str = "fp32",
+        release: Release = keep_layer,
+        true_logits: bool = False,
+    ) -> None:
         encoder, decoder = getattr(model, "encoder", None), model.decoder
         weight = decoder.output_projection.weight.detach()
         self.max_target_tokens = int(decoder.max_positions())
         self.max_source_tokens = sys.maxsize if encoder is None else int(encoder.max_positions())
         # GPT-2's last hidden state has a few huge values, which leave int8 no room for the rest.
         outliers = None if decoder.layer_norm is None else amplified_channels(decoder.layer_norm)
-        project = output_projection(weight, precision, outliers)
+        project = output_projection(weight, precision, true_logits, outliers)
         packed_decoder = Stack(decoder, precision, release)
         packed_encoder = None if encoder is None else Stack(encoder, precision, release)
         super().__init__(packed_encoder, packed_decoder, project, precision, weight.device)
@@ -98,12 +104,19 @@ def positions_of(sequences: list[Tensor]) -> Tensor:
     return torch.cat([torch.arange(len(each), device=each.device) for each in sequences])
 
 
-def output_projection(weight: Tensor, precision: str, outliers: Tensor | None = None) -> Linear:
-    """From float32 hidden states to float32 logits."""
-    if precision != "fp32":
-        # The softmax ignores a shift, and logits near zero survive rounding better.
-        weight = weight.float() - weight.float().mean(dim=0)
+def output_projection(
+    weight: Tensor, precision: str, true_logits: bool, outliers: Tensor | None = None
+) -> Linear:
+    """From float32 hidden states to float32 logits.
+
+    Logits near zero survive rounding better, so below fp32 each row is shifted. A softmax ignores
+    that; `true_logits` undoes it for a repetition penalty, which does not.
+    """
+    shift = None if precision == "fp32" else weight.float().mean(dim=0)
+    weight = weight if shift is None else weight.float() - shift
     linear, dtype = fastest_linear(weight, None, precision, None, outliers), DTYPES[precision]
+    if shift is not None and true_logits:
+        return lambda hidden: linear(hidden.to(dtype)).float().add_((hidden @ shift)[:, None])
     return lambda hidden: linear(hidden.to(dtype)).float()
 
 

@@ -9,6 +9,7 @@ import transformers
 
 from cpmi_fairseq import CpmiError, Summarizer
 from cpmi_fairseq.checkpoints.card import ModelCard
+from cpmi_fairseq.checkpoints.checksums import write_checksums
 from cpmi_fairseq.core.errors import CpmiWarning
 from cpmi_fairseq.files.results import read_results
 from tests.fairseq_tools import PLUGIN, run_here
@@ -40,14 +41,35 @@ def test_new_token_limits_and_bad_words_are_honoured(tmp_path):
 
 
 def test_what_is_not_honoured_is_named_in_one_warning(tmp_path, run_cpmi, write_jsonl):
-    folder = save_bart(tmp_path / "hf", {"max_length": 6, "repetition_penalty": 1.3})
+    folder = save_bart(tmp_path / "hf", {"max_length": 6, "encoder_repetition_penalty": 1.3})
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     tokenizer.add_tokens(["[TURN]"])
     tokenizer.save_pretrained(folder)
     arguments = ("summarize", write_jsonl([{"document": "a"}]), "--model", folder, "--lambda", 0)
     for _ in ("converting", "from the cache"):
         (warning,) = [line for line in run_cpmi(*arguments).err.splitlines() if "warning" in line]
-        assert "repetition_penalty" in warning and "[TURN]" in warning
+        assert "encoder_repetition_penalty" in warning and "[TURN]" in warning
+
+
+def test_a_cached_model_that_ignored_its_repetition_penalty_is_made_again(tmp_path, monkeypatch):
+    def unreachable(*_):
+        raise CpmiError("unreachable")
+
+    monkeypatch.setenv("CPMI_CACHE", str(tmp_path))
+    own = {"forced_bos_token_id": 0, "num_beams": 1, "max_length": 12, "repetition_penalty": 3.0}
+    folder = save_bart(tmp_path / "hf", own)
+    (honoured,) = Summarizer.load(folder, lambda_=0).summarize(DOCUMENTS[:1])
+    (card,) = tmp_path.glob("models/*/cpmi.json")
+    stored = {**json.loads(card.read_text()), "version": 2, "ignored": ["repetition_penalty"]}
+    del stored["repetition_penalty"]
+    card.write_text(json.dumps(stored))
+    write_checksums(card.parent)
+    with monkeypatch.context() as offline, pytest.warns(CpmiWarning, match="repetition_penalty"):
+        offline.setattr("cpmi_fairseq.checkpoints.hub.load_config", unreachable)
+        (ignored,) = Summarizer.load(folder, lambda_=0).summarize(DOCUMENTS[:1])
+    assert ignored.tokens != honoured.tokens
+    assert ignored.settings["model_fingerprint"] != honoured.settings["model_fingerprint"]
+    assert tokens_of(folder) == by_transformers(folder)
 
 
 def test_a_start_marker_that_is_learnt_and_not_forced(tmp_path):

@@ -1,5 +1,6 @@
 """Small random models in the shape of each family, saved as the released ones are."""
 
+import copy
 from functools import cache
 from types import SimpleNamespace
 
@@ -22,6 +23,14 @@ _T5 |= {"decoder_start_token_id": PAD, "relative_attention_max_distance": 20}
 _CAUSAL = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "head_dim": 8}
 _CAUSAL |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
 _CAUSAL |= {"max_position_embeddings": 400}
+_T5GEMMA = {**_CAUSAL, "vocab_size": 364, "sliding_window": 16, "query_pre_attn_scalar": 8}
+_PROPHETNET = {"hidden_size": 32, "encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "init_std": 0.3}
+_PROPHETNET |= {"num_encoder_layers": 2, "num_encoder_attention_heads": 4}
+_PROPHETNET |= {"num_decoder_layers": 2, "num_decoder_attention_heads": 4}
+_SWITCH = {**_T5, "num_decoder_layers": 2, "num_experts": 4, "expert_capacity": 64}
+_SWITCH |= {"num_sparse_encoder_layers": 1, "num_sparse_decoder_layers": 1}
+_LONGROPE = {"rope_type": "longrope", "rope_theta": 10_000.0, "factor": 4.0}
+_LONGROPE |= {"short_factor": [1.0] * 4, "long_factor": [4.0] * 4}
 # name: (model type, config, whether it chats, generation config)
 FAMILIES = {
     "t5": ("t5", _T5, False, {}),
@@ -50,6 +59,25 @@ FAMILIES = {
         False,
         {},
     ),
+    "lfm2": ("lfm2", {**_CAUSAL, "layer_types": ["conv", "full_attention"]}, True, {}),
+    "t5gemma": ("t5gemma", {"encoder": _T5GEMMA, "decoder": _T5GEMMA}, False, {}),
+    "prophetnet": ("prophetnet", {**_PROPHETNET, "decoder_start_token_id": EOS}, False, {}),
+    "switch": ("switch_transformers", _SWITCH, False, {}),
+}
+# These change their attention with the input's length, and have tests of their own.
+CHANGING = {
+    "bigbird": (
+        "bigbird_pegasus",
+        {**_BART_LIKE, "block_size": 4, "num_random_blocks": 1, "decoder_start_token_id": BOS},
+        False,
+        {},
+    ),
+    "phi3": (
+        "phi3",
+        {**_CAUSAL, "original_max_position_embeddings": 40, "rope_parameters": _LONGROPE},
+        False,
+        {},
+    ),
 }
 
 
@@ -74,8 +102,9 @@ def _tokenizer(is_causal, chats, size):
     )
 
 
-def save_family(folder, name, seed=0, vocabulary=360, **generation):
-    kind, shape, chats, own = FAMILIES[name]
+def save_family(folder, name, seed=0, vocabulary=360, config=(), **generation):
+    kind, shape, chats, own = copy.deepcopy((FAMILIES | CHANGING)[name])
+    shape |= dict(config)
     ids = {"pad_token_id": PAD, "eos_token_id": EOS, "bos_token_id": BOS}
     # As in real models, a few rows have no token.
     config = transformers.AutoConfig.for_model(kind, vocab_size=vocabulary + 4, **ids, **shape)
@@ -119,14 +148,22 @@ def uncached_logprobs(saved, prompt, document, tokens):
         logits = saved.model(torch.cat([source, torch.tensor([tokens[:-1]]).long()], dim=1)).logits
     else:
         forced = [generation.forced_bos_token_id] if generation.forced_bos_token_id else []
-        prefix = torch.tensor([[generation.decoder_start_token_id, *forced, *tokens[:-1]]])
+        start = generation.decoder_start_token_id
+        prefix = torch.tensor([[BOS if start is None else start, *forced, *tokens[:-1]]])
         logits = saved.model(source, decoder_input_ids=prefix).logits
     return logits[0, -len(tokens) :].log_softmax(dim=1)
 
 
-def mute_tokens(saved):
-    """The ids that are never text, for transformers to suppress as the command does."""
-    ends = saved.model.generation_config.eos_token_id
+def text_only(saved):
+    """A processor that keeps transformers to text as the command does, but for a first <s>."""
+    generation = saved.model.generation_config
+    ends = generation.eos_token_id
     ends = ends if isinstance(ends, list) else [ends]
     rows = range(len(saved.tokenizer), saved.model.config.vocab_size)
-    return [token for token in (*saved.tokenizer.added_tokens_decoder, *rows) if token not in ends]
+    mute = [token for token in (*saved.tokenizer.added_tokens_decoder, *rows) if token not in ends]
+
+    def suppress(input_ids, scores):
+        openers = (BOS, generation.forced_bos_token_id) if input_ids.size(1) == 1 else ()
+        return scores.index_fill(1, torch.tensor([t for t in mute if t not in openers]), -torch.inf)
+
+    return suppress

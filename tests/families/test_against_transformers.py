@@ -9,7 +9,7 @@ import transformers
 from cpmi_fairseq import Summarizer
 from cpmi_fairseq.core.presets import PRESETS
 from tests.conftest import ROOT
-from tests.families.conftest import FAMILIES, inputs_of, mute_tokens, uncached_logprobs
+from tests.families.conftest import FAMILIES, inputs_of, text_only, uncached_logprobs
 from tests.tiny_models import sentences
 
 DOCUMENTS = sentences(5, seed=3, shortest=4)
@@ -25,12 +25,13 @@ def test_greedy_tokens_are_those_of_generate(family, name, tuned):
     saved = family(name)
     summarizer = Summarizer.load(saved.folder, tuned=tuned, lambda_=0, beam=1, max_len=30)
     skip = 2 if name == "mbart" else 1
-    # A forced token may not be suppressed at its own step.
-    bad = [[token] for token in mute_tokens(saved)]
     for record in summarizer.summarize(DOCUMENTS):
         inputs = inputs_of(saved, summarizer.settings.prompt, [record.document])
         written = saved.model.generate(
-            **inputs, max_new_tokens=29 + skip, min_new_tokens=skip, bad_words_ids=bad
+            **inputs,
+            max_new_tokens=29 + skip,
+            min_new_tokens=skip,
+            logits_processor=[text_only(saved)],
         )[0, inputs.input_ids.size(1) if saved.is_causal else skip :].tolist()
         assert ids_of(saved, record)[:30] == written
 

@@ -1,5 +1,7 @@
 """CpmiLogitsProcessor inside transformers' `generate`."""
 
+from itertools import pairwise
+
 import pytest
 import torch
 
@@ -100,6 +102,32 @@ def test_the_prior_reads_each_token_once_and_the_model_is_left_alone(family):
     del rule
     assert fed == [1] * 9
     assert len(saved.model._forward_hooks) <= hooks
+
+
+@pytest.mark.parametrize("own", [{}, {"no_repeat_ngram_size": 2}], ids=["typed", "the model's"])
+def test_blocking_counts_the_summary_and_not_a_causal_prompt(family, own):
+    saved = family("gpt2", **own)
+    options = {"lambda_": 0, "min_len": 20, "max_len": 20}
+    options |= {} if own else {"no_repeat_ngram_size": 2}
+    summarizer = Summarizer.load(saved.folder, **options)
+    # These documents hold much of what the model likes to write.
+    documents = [" ".join(each.summary for each in summarizer.summarize(DOCUMENTS))]
+    rule = CpmiLogitsProcessor(saved.model, saved.tokenizer, documents, **options)
+    sequences = saved.model.generate(**rule.inputs, logits_processor=[rule])
+    assert rule.trace(sequences)[0].tokens == summarizer.summarize(documents)[0].tokens
+    prompt, summary = (set(pairwise(ids.tolist())) for ids in sequences[0].tensor_split([-20]))
+    assert len(summary) == 19 and summary & prompt
+
+
+@pytest.mark.parametrize("way", ["assistant_model", "prompt_lookup_num_tokens", "guidance_scale"])
+def test_several_passes_or_tokens_a_step_are_refused(family, way):
+    saved = family("llama")
+    option = {way: family("llama", seed=1).model if way == "assistant_model" else 3}
+    rule = CpmiLogitsProcessor(saved.model, saved.tokenizer, DOCUMENTS[0], tau=0, max_len=40)
+    expected = saved.model.generate(**rule.inputs, logits_processor=[rule])
+    with pytest.raises(CpmiError, match="one pass of its own model for each step"):
+        saved.model.generate(**rule.inputs, logits_processor=[rule], **option)
+    assert torch.equal(saved.model.generate(**rule.inputs, logits_processor=[rule]), expected)
 
 
 def test_what_it_cannot_do_is_refused(family):

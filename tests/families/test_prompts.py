@@ -8,9 +8,9 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from cpmi_fairseq import CpmiError, Summarizer
-from cpmi_fairseq.checkpoints.adapted import adapt
 from cpmi_fairseq.checkpoints.prompts import FLAN_PROMPT, default_prompt
 from cpmi_fairseq.checkpoints.transformers_vocabulary import TransformersVocabulary
+from cpmi_fairseq.decoding.adapting import adapted_models
 from cpmi_fairseq.files.results import read_results
 from tests.families.conftest import END, SPECIAL, inputs_of, save_family
 from tests.tiny_models import sentences
@@ -146,7 +146,7 @@ def test_a_vocabulary_of_whole_words(family, tmp_path):
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend, eos_token="</s>", unk_token="<unk>"
     )
-    source_format = adapt(family("gpt2").model, tokenizer, "words").source_format
+    source_format = adapted_models(family("gpt2").model, tokenizer, "words").source_format
     source = source_format.with_prompt("town {document} gist", 4).wrap("river bridge storm")
     assert tokenizer.decode(source.tokens) == "town river bridge gist"
     assert source_format.vocabulary.surfaces[4] == " river"

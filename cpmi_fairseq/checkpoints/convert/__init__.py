@@ -20,6 +20,8 @@ def convert(
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise CpmiError(f"{folder}: already exists; choose a new or empty folder")
     config = hub.load_config(source, revision)
+    if getattr(config, "quantization_config", None) or hub.has_adapter(source, revision):
+        raise NotConvertibleError(f"{source}: is quantized or has an adapter, so it cannot convert")
     if config.model_type == "bart":
         converted = bart.convert(source, config, revision)
     elif config.model_type == "gpt2":

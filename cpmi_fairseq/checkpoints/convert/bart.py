@@ -17,11 +17,11 @@ from cpmi_fairseq.checkpoints.convert.converted import (
     transformer_version,
 )
 from cpmi_fairseq.checkpoints.generation_config import card_fields
+from cpmi_fairseq.checkpoints.openings import certain_first_token
 from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.core.errors import NotConvertibleError
 
 _BOS, _EOS = MARKERS.index("<s>"), MARKERS.index("</s>")
-_ALL_BUT_CERTAIN = 0.9
 
 
 def vocabulary_of(source: str, revision: str | None = None) -> BpeDictionary:
@@ -99,10 +99,13 @@ def _architecture(config: Any) -> Namespace:
 @torch.no_grad()
 def _always_opens_with_bos(model: Any) -> bool:
     """A BART that was fine-tuned on labels with <s> writes it first, though nothing forces it."""
-    sources = torch.tensor([[_BOS, *range(first, first + 8), _EOS] for first in (4, 12)])
-    sources = sources.clamp(max=model.config.vocab_size - 1)
-    logits = model(sources, decoder_input_ids=torch.full((len(sources), 1), _EOS)).logits
-    return bool((logits[:, 0].softmax(dim=1)[:, _BOS] > _ALL_BUT_CERTAIN).all())
+
+    def next_logits(source: list[int], written: list[int]) -> torch.Tensor:
+        read = torch.tensor([source]).clamp(max=model.config.vocab_size - 1)
+        return model(read, decoder_input_ids=torch.tensor([[_EOS, *written]])).logits[0, -1]
+
+    sources = [[_BOS, *range(first, first + 8), _EOS] for first in (4, 12)]
+    return certain_first_token(next_logits, sources) == _BOS
 
 
 def _added_tokens(source: str, revision: str | None) -> list[str]:
