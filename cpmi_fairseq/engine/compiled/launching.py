@@ -18,8 +18,9 @@ FEW_ROWS = 8
 _OPTIONS = {"fastmath": True, "error_model": "numpy"}
 _SIGNATURE = numba.void(numba.types.CPointer(numba.int64))
 
-# For the functions that kernels call.
-helper = numba.njit(**_OPTIONS)
+# For the functions that kernels call. One that is not inlined would round in one way when just
+# compiled, and in another when read from the cache.
+helper = numba.njit(forceinline=True, **_OPTIONS)
 
 
 @cache
