@@ -9,6 +9,7 @@ from cpmi_fairseq.checkpoints.generation_config import repetition_penalty
 from cpmi_fairseq.checkpoints.transformers_vocabulary import TransformersVocabulary
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.decoding.models import Models, SearchDictionary
+from cpmi_fairseq.engine.devices import without_cudnn_attention
 from cpmi_fairseq.engine.respelled import RespelledStepper
 from cpmi_fairseq.engine.stepper import Stepper
 from cpmi_fairseq.engine.transformers_choice import make_transformers_stepper
@@ -31,6 +32,7 @@ def adapted_models(
     stepper = _stepper(model, precision, tuned, true_logits)
 
     @torch.no_grad()
+    @without_cudnn_attention()
     def next_logits(source: list[int], written: list[int]) -> torch.Tensor:
         read = torch.tensor(source[-(stepper.max_source_tokens // 2) :], device=stepper.device)
         # A stepper puts its model's own start token in the first place.

@@ -7,7 +7,9 @@ from cpmi_fairseq.decoding.scorer import CpmiScorer
 
 def drop_reasoning(scorer: CpmiScorer, request: Request, ranked: list[Hypothesis]) -> None:
     """Leave each hypothesis its prefix and its answer. Those with no answer go last, unfinished."""
-    models, answered, unanswered = scorer.models, [], []
+    models = scorer.models
+    answered: list[Hypothesis] = []
+    unanswered: list[Hypothesis] = []
     for hypothesis in ranked:
         written = hypothesis["tokens"].tolist()[len(models.forced) + len(request.prefix) : -1]
         answer = models.answer_in(written, request.source.text)

@@ -15,10 +15,8 @@ def attend_to_itself(
 def attend_causally(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """As `attend_to_itself`, with each token seeing none after it. Query heads may share keys."""
     # With torch's own `enable_gqa`, CUDA has only a kernel of quadratic memory for fp32.
-    shared = (part.repeat_interleave(len(queries) // len(keys), dim=0) for part in (keys, values))
-    return scaled_dot_product_attention(
-        queries[None], *(part[None] for part in shared), is_causal=True
-    )[0]
+    k, v = (part.repeat_interleave(len(queries) // len(keys), dim=0) for part in (keys, values))
+    return scaled_dot_product_attention(queries[None], k[None], v[None], is_causal=True)[0]
 
 
 def attend_to_source(scaled_queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:

@@ -54,7 +54,7 @@ def pack_linear_layers(
     projection onto the vocabulary stays as it is, since the embeddings share its weights.
     """
     head = model.get_output_embeddings() if frees_weights else None
-    layers = [part for part in model.modules() if isinstance(part, nn.Linear | Conv1D)]
+    layers: list[Any] = [part for part in model.modules() if isinstance(part, nn.Linear | Conv1D)]
     cast(model, precision)
     for layer in layers:
         weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight

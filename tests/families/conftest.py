@@ -27,7 +27,7 @@ _T5GEMMA = {**_CAUSAL, "vocab_size": 364, "sliding_window": 16, "query_pre_attn_
 _PROPHETNET = {"hidden_size": 32, "encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "init_std": 0.3}
 _PROPHETNET |= {"num_encoder_layers": 2, "num_encoder_attention_heads": 4}
 _PROPHETNET |= {"num_decoder_layers": 2, "num_decoder_attention_heads": 4}
-_SWITCH = {**_T5, "num_decoder_layers": 2, "num_experts": 4, "expert_capacity": 64}
+_SWITCH = {**_T5, "num_decoder_layers": 2, "num_experts": 2, "expert_capacity": 64}
 _SWITCH |= {"num_sparse_encoder_layers": 1, "num_sparse_decoder_layers": 1}
 _LONGROPE = {"rope_type": "longrope", "rope_theta": 10_000.0, "factor": 4.0}
 _LONGROPE |= {"short_factor": [1.0] * 4, "long_factor": [4.0] * 4}
@@ -151,6 +151,16 @@ def uncached_logprobs(saved, prompt, document, tokens):
         start = generation.decoder_start_token_id
         prefix = torch.tensor([[BOS if start is None else start, *forced, *tokens[:-1]]])
         logits = saved.model(source, decoder_input_ids=prefix).logits
+    if saved.model.config.model_type == "prophetnet":
+        # Its logits for a token change with the length of the pass, so follow `generate`'s steps.
+        steps = saved.model.generate(
+            source,
+            prefix_allowed_tokens_fn=lambda _, written: [tokens[len(written) - 1]],
+            max_new_tokens=len(tokens),
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        logits = torch.stack(steps.logits, dim=1)
     return logits[0, -len(tokens) :].log_softmax(dim=1)
 
 

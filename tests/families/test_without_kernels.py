@@ -51,8 +51,9 @@ def test_a_search_keeps_away_from_cudnns_attention(family, monkeypatch):
         seen.append(torch.backends.cuda.cudnn_sdp_enabled())
         return start(*args)
 
+    summarizer = Summarizer.load(family("t5").folder, lambda_=0, max_len=2)
     monkeypatch.setattr(EncoderDecoderStepper, "start", noting)
-    Summarizer.load(family("t5").folder, lambda_=0, max_len=2).summarize(DOCUMENTS[:1])
+    summarizer.summarize(DOCUMENTS[:1])
     assert seen == [False] and torch.backends.cuda.cudnn_sdp_enabled()
 
 
