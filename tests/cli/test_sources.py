@@ -7,11 +7,11 @@ import sys
 
 import openpyxl
 import pytest
-from tests.files.pdf_makers import lines, write
 
 from cpmi_fairseq import CpmiError, Detector, Document, Repairer, Summarizer
 from cpmi_fairseq.files.documents import DocumentFile
 from tests.files import word_xml as word
+from tests.files.pdf_makers import lines, write
 from tests.stand_ins import load_instead
 from tests.verifying.conftest import WordsOfTheSource
 

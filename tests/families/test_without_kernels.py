@@ -4,9 +4,9 @@ import copy
 
 import pytest
 import torch
+from cpmi_fairseq.decoding.streaming import request_batches
 
 from cpmi_fairseq import Summarizer
-from cpmi_fairseq.decoding.streaming import request_batches
 from cpmi_fairseq.engine import kernels
 from cpmi_fairseq.engine.transformers_choice import make_transformers_stepper
 from cpmi_fairseq.engine.tuned import EncoderDecoderStepper
