@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -52,7 +53,7 @@ class CachedReader:
         path = self.path_of(passages, words)
         if not path.exists():
             reading = self._reader.read(passages, words)
-            partial = path.with_suffix(".partial.npz")
+            partial = path.with_suffix(f".{os.getpid()}.npz")
             np.savez(partial, **reading._replace(states=reading.states.astype("f2"))._asdict())
             partial.rename(path)
         with np.load(path) as stored:

@@ -4,12 +4,13 @@ import difflib
 import json
 import random
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from benchmarks.detector import edits
+from benchmarks.detector import edits, own_pairs
 from cpmi_fairseq.text.segments import Segment, claims
 from cpmi_fairseq.text.words import terms
 
@@ -74,35 +75,68 @@ def test_sets(data: Path) -> dict[str, list[Summary]]:
 
 def fitting_sentences(data: Path) -> list[Sentence]:
     """A seeded sample, small enough for one core, without any document of a test set."""
-    tested = [_shingles(text) for text in _documents(test_sets(data))]
-    is_tested = cache(lambda text: _overlaps(_shingles(text), tested))
+    is_tested = _test_for_overlap(_documents(test_sets(data)))
 
     def unseen(summaries: list[Summary]) -> list[Summary]:
         return [each for each in summaries if not is_tested(each.document)]
 
-    def sentences(summaries: list[Summary]) -> list[Sentence]:
-        return [sentence for summary in summaries for sentence in summary.sentences()]
-
     news = unseen(_marked(data, "ragtruth", "dev"))
-    faulty = [each for each in sentences(news) if each.is_faulty]
+    faulty = [each for each in _sentences(news) if each.is_faulty]
     # Whole summaries, so that the fit sees how often a faithful one has a false alarm.
-    sound = sentences(_sample([each for each in news if each.faithful], 90))
-    weight = (len(sentences(news)) - len(faulty)) / len(sound)
-    answers = sentences(unseen(_marked(data, "ragtruth-qa", "train")))
+    sound = _sentences(_sample([each for each in news if each.faithful], 90))
+    weight = (len(_sentences(news)) - len(faulty)) / len(sound)
+    answers = _sentences(unseen(_marked(data, "ragtruth-qa", "train")))
     defacto = _sample(unseen(_defacto(data, "dev") + _defacto(data, "train")), 600)
     edits = unseen(list(_summedits(data)))
     return [
         *faulty,
         *(replace(each, weight=weight) for each in sound),
-        *sentences(defacto),
-        *sentences(unseen(_marked(data, "dialogue", "dev"))),
-        *sentences(_sample(unseen(_maynez(data, parity=0)), 220)),
-        *sentences(_sample([each for each in edits if not each.faithful], 190)),
-        *sentences(_sample([each for each in edits if each.faithful], 140)),
+        *_sentences(defacto),
+        *_sentences(unseen(_marked(data, "dialogue", "dev"))),
+        *_sentences(_sample(unseen(_maynez(data, parity=0)), 220)),
+        *_sentences(_sample([each for each in edits if not each.faithful], 190)),
+        *_sentences(_sample([each for each in edits if each.faithful], 140)),
         *_sample([each for each in answers if each.is_faulty], 60),
         *_sample([each for each in answers if each.summary.faithful], 60),
-        *sentences(unseen(_scripted(data))),
+        *_sentences(unseen(_scripted(data))),
     ]
+
+
+def mixing_sentences(data: Path) -> list[Sentence]:
+    """The sentences on which the probe is weighed against the model's own head.
+
+    The probe was fitted on none of them but the dialogues' and RAGTruth's faulty ones, of which
+    there are no others.
+    """
+    files = (data / "human-labels").glob("*.test.jsonl")
+    tested = {row["document"] for path in files for row in _rows(path)}
+    is_tested = _test_for_overlap(tested | _documents(test_sets(data)))
+    fitted = {sentence.summary for sentence in fitting_sentences(data)}
+
+    def unseen(summaries: list[Summary]) -> list[Sentence]:
+        return _sentences([each for each in summaries if not is_tested(each.document)])
+
+    news = unseen(_marked(data, "ragtruth", "dev"))
+    faulty = [each for each in news if each.is_faulty]
+    sound = _sample(
+        [each for each in news if not each.is_faulty and each.summary not in fitted], 170
+    )
+    weight = (len(news) - len(faulty)) / len(sound)
+    defacto = _defacto(data, "dev") + _defacto(data, "train")
+    twins = [pair for pair in _bump(data) if not is_tested(pair[0].document)]
+    return [
+        *faulty,
+        *(replace(each, weight=weight) for each in sound),
+        *_sample(unseen([each for each in defacto if each not in fitted]), 130),
+        *_sample(unseen(_marked(data, "dialogue", "dev")), 140),
+        *_sentences([each for pair in _sample(twins, 70) for each in pair]),
+        *_sentences(_own(_sample(list(own_pairs.twins()), 240))),
+        *_sentences(_own([_sample(list(own_pairs.hard_truths()), 120)])),
+    ]
+
+
+def _sentences(summaries: list[Summary]) -> list[Sentence]:
+    return [sentence for summary in summaries for sentence in summary.sentences()]
 
 
 def _sample(items: list, count: int) -> list:
@@ -165,6 +199,29 @@ def _scripted(data: Path) -> list[Summary]:
     return [each for kind, of in by_kind.items() for each in _sample(of, counts.get(kind, 35))]
 
 
+def _bump(data: Path) -> Iterator[tuple[Summary, Summary]]:
+    """The one sentence into which a person wrote an error, as it was and as it became."""
+    for row in _rows(data / "human-labels" / "bump.train.jsonl"):
+        if not row["faithful"]:
+            right, wrong = ([s.text for s in claims(row[key])] for key in ("corrected", "summary"))
+            changed = [pair for pair in zip(right, wrong, strict=False) if pair[0] != pair[1]]
+            if len(right) == len(wrong) and len(changed) == 1:
+                ((true, false),) = changed
+                if spans := _changed(false, true):
+                    yield (
+                        Summary("bump", row["document"], true, True, ()),
+                        Summary("bump", row["document"], false, False, spans),
+                    )
+
+
+def _own(groups: Iterable[Iterable[own_pairs.Written]]) -> list[Summary]:
+    return [
+        Summary("own", each.document, each.text, not each.spans, each.spans, True, each.evidence)
+        for group in groups
+        for each in group
+    ]
+
+
 def _maynez(data: Path, parity: int) -> list[Summary]:
     """One system's summary of each article, drawn by the article's id."""
     labelled: dict[str, list[dict]] = {}
@@ -203,6 +260,18 @@ def _shingles(text: str) -> set[int]:
     return {hash(tuple(words[start : start + 6])) for start in range(len(words))}
 
 
-def _overlaps(ours: set[int], others: list[set[int]]) -> bool:
+def _test_for_overlap(documents: set[str]) -> Callable[[str], bool]:
     """The sets space, case and cut one document differently, so equality would miss it."""
-    return any(len(ours & theirs) > 0.3 * min(len(ours), len(theirs)) for theirs in others)
+    sizes, holders = [], defaultdict(list)
+    for number, shingles in enumerate(map(_shingles, documents)):
+        sizes.append(len(shingles))
+        for shingle in shingles:
+            holders[shingle].append(number)
+
+    @cache
+    def overlaps(text: str) -> bool:
+        ours = _shingles(text)
+        shared = Counter(number for shingle in ours for number in holders.get(shingle, ()))
+        return any(count > 0.3 * min(len(ours), sizes[n]) for n, count in shared.items())
+
+    return overlaps

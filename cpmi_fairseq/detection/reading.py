@@ -14,6 +14,7 @@ from cpmi_fairseq.detection.deberta import Deberta, is_deberta_v3
 from cpmi_fairseq.text.words import normalize
 
 _MOST_PREMISE_TOKENS, _MOST_TOKENS_A_WORD = 440, 16
+_LABELS = ("entailment", "neutral", "contradiction")
 # As shares of the model's depth.
 _MATCHED_DEPTHS = (0, 1 / 3, 1 / 2, 2 / 3)
 # int8 learns the size of each channel from this pair.
@@ -29,13 +30,15 @@ _SAMPLE = (
 class Reading(NamedTuple):
     """What the model made of each word of a claim."""
 
-    states: np.ndarray  # [words, width], from the last layer that ran
+    states: np.ndarray  # [words, width], from the probe's layer
     matches: np.ndarray  # [words, depths, passages]: the cosine with the passage's nearest token
     places: np.ndarray  # [words, depths]: where in the premise the nearest token is
+    ruling: np.ndarray  # [3]: the logits of the model's own head, in the order of _LABELS
+    pooled: np.ndarray  # [width]: what that head reads
 
 
 class Reader:
-    """Runs the first `layers` of a DeBERTa-v3.
+    """Runs a DeBERTa-v3 entailment model, and keeps its ruling and its states at layer `layers`.
 
     Text is read in lower case, so that a lowercased summary gets the same verdict.
     """
@@ -53,10 +56,13 @@ class Reader:
         )
         depth = model.config.num_hidden_layers
         self._matched = [round(share * depth) for share in _MATCHED_DEPTHS]
-        if not is_deberta_v3(model) or not self._matched[-1] < layers <= depth:
+        if not is_deberta_v3(model) or not self._matched[-1] < layers < depth:
             raise CpmiError(f"{name}: not a DeBERTa-v3 model that can be read at layer {layers}")
-        del model.deberta.encoder.layer[layers:]
-        self._device = device
+        self._labels = [classifiers.find_label(model.config.id2label, [each]) for each in _LABELS]
+        if None in self._labels:
+            raise CpmiError(f"{name}: its labels are not {', '.join(_LABELS)}")
+        self._layer, self._device = layers, device
+        self._pooler, self._head = model.pooler, model.classifier
         self._encoder = Deberta(model.to(device), precision, self._joined(*self._encode(_SAMPLE)))
         self.vocabulary = self._tokenizer.get_vocab()
 
@@ -74,15 +80,16 @@ class Reader:
         tokens = self._joined(premise, [token for tokens in by_word for token in tokens])
 
         first = len(premise) + 2
-        rows = torch.arange(first, len(tokens) - 1, device=self._device)
-        layers = list(self._encoder.layer_states(tokens, rows))
+        layers = list(self._encoder.layer_states(tokens, kept=tokens.new_zeros(1)))
+        pooled = self._pooler(layers[-1][None])[0]
         pooling = self._pooling(by_word)
         units = functional.normalize(torch.stack([layers[n] for n in self._matched]), dim=2)
         cosines = (units[:, first:-1] @ units[:, 1 : first - 1].mT).transpose(0, 1)
         nearest = [part.amax(2) for part in cosines.split(list(map(len, by_passage)), dim=2)]
         matches = torch.tensordot(pooling, torch.stack(nearest, dim=2), dims=1)
         places = cosines.argmax(2)[pooling.argmax(1)]
-        return Reading(*(each.cpu().numpy() for each in (pooling @ layers[-1], matches, places)))
+        states, ruling = pooling @ layers[self._layer][first:-1], self._head(pooled)[self._labels]
+        return Reading(*(each.cpu().numpy() for each in (states, matches, places, ruling, pooled)))
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         return list(self._tokenizer(list(texts), add_special_tokens=False, verbose=False).input_ids)

@@ -136,7 +136,7 @@ def test_it_ranks_summaries_as_people_do(detector, tier, shared_data):
             rows += random.Random(0).sample([r for r in short if r["faithful"] == label], 10)
     # At a threshold of 0 no risk is near it, so the model runs once a sentence.
     risks = [detector.check(row["document"], row["summary"], 0).risk for row in rows]
-    print('AUROC', tier, roc_auc_score([not row['faithful'] for row in rows], risks))
+    print("AUROC", tier, roc_auc_score([not row["faithful"] for row in rows], risks))
     assert roc_auc_score([not row["faithful"] for row in rows], risks) >= FLOORS[tier]
 
 
