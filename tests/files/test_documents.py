@@ -10,11 +10,11 @@ import zipfile
 
 import pypdfium2
 import pytest
+from cpmi_fairseq.files.pdf_lines import Line
+from cpmi_fairseq.files.unwrapping import unwrap
 from PIL import Image
 
 from cpmi_fairseq import CpmiError
-from cpmi_fairseq.files.pdf_lines import Line
-from cpmi_fairseq.files.unwrapping import unwrap
 
 MARGINS = dict.fromkeys(("top", "bottom", "left", "right"), "2cm")
 

@@ -82,6 +82,13 @@ def test_a_paragraph_runs_on_over_pages_whose_title_is_kept_once(browser):
     assert file.text == "Annual report\n\n" + " ".join(words) and len(file.page_starts) > 3
 
 
+@pytest.mark.parametrize("style", ["", "columns: 3; text-align: justify"])
+def test_loose_lines_make_no_table_and_kerning_joins_no_words(browser, style):
+    words = ["EPA Administrator", "governmental", "responsibilities", "of", "role", "and", "the"]
+    text = " ".join(random.Random(0).choices(words, k=500))
+    assert printed(browser, f"<p style='{style}'>{text}</p>").text.split() == text.split()
+
+
 def test_every_page_has_its_start():
     file = drawn([], lines(PROSE), lines("and back.", "", "Second."), [], lines("Third."), [])
     assert file.text == f"{PROSE} and back.\n\nSecond.\n\nThird."

@@ -69,7 +69,7 @@ def test_a_scanned_table_keeps_its_columns(scan_of):
     columns = {
         30: ["Site", "Hall", "Pier"],
         110: ["Income", "", "75"],
-        200: ["Spending", "450", ""],
+        170: ["Spending", "450", ""],
     }
     page = [lines(*cells, x=x, y=130, step=22) for x, cells in columns.items()]
     assert drawn(scan_of(page), pagesize=PAPER).text == (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, combinations, groupby, pairwise
 
 from cpmi_fairseq.files.pdf.geometry import Line, Phrase, text_of
-from cpmi_fairseq.files.pdf.lines import has_columns
+from cpmi_fairseq.files.pdf.lines import has_columns, is_evenly_spaced, is_prose
 from cpmi_fairseq.files.pdf.paragraphs import join_wrapped
 
 # A band is the lines that stand side by side: a row whose cells may each wrap.
@@ -14,6 +14,7 @@ Band = list[Line]
 
 
 _TALLEST_ROW = 12  # In sizes of type. Whatever is taller is a column of the page.
+_MOST_PHRASES = 100  # In one row. More are the labels of a map or a plot.
 _WIDEST_STEP = 3.2
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
 
@@ -68,7 +69,8 @@ def _bands(lines: list[Line]) -> list[Band]:
 def _is_beside(band: Band, line: Line) -> bool:
     drop = max(each.baseline for each in band) - line.baseline
     is_near = -0.8 * line.size < drop < _TALLEST_ROW * line.size
-    return is_near and band[0].page == line.page and not (line.cells or band[0].cells)
+    is_free = len(band) <= _MOST_PHRASES and not (line.cells or band[0].cells)
+    return is_near and is_free and band[0].page == line.page
 
 
 def _rows_of_figures(band: Band) -> list[Band]:
@@ -110,7 +112,7 @@ def _widen(columns: list[Column], band: Band, row: int = 0) -> list[Column]:
 
 
 def _width(band: Band) -> int:
-    return 0 if band[0].cells else len(_widen([], band))
+    return 0 if band[0].cells or len(_phrases(band)) > _MOST_PHRASES else len(_widen([], band))
 
 
 def _is_labelled(band: Band) -> bool:
@@ -138,9 +140,9 @@ def _table_end(bands: list[Band], start: int) -> int:
             must_fit = width == 1 or _is_labelled(band)
             goes_on = step < _WIDEST_STEP and not (must_fit and spans)
             goes_on &= not _is_labelled(band) or (len(columns) > 2 and places[0] != places[1])
-        is_prose = width == 1 and line.right - line.left > 0.55 * line.paper.width
+        is_long = width == 1 and line.right - line.left > 0.55 * line.paper.width
         is_heading = line.size > 1.15 * above[0].size
-        if not (goes_on and width) or is_prose or is_heading or at - end > _TALLEST_ROW:
+        if not (goes_on and width) or is_long or is_heading or at - end > _TALLEST_ROW:
             break
         if width > 1:
             columns = _widen([] if width > len(columns) else columns, band, at)
@@ -165,7 +167,8 @@ def _wraps(above: Band, band: Band, columns: list[Column]) -> bool:
 
 def _table(bands: list[Band]) -> list[Line]:
     widths = [_width(band) for band in bands]
-    if sum(width > 1 for width in widths) < 2:
+    gapped = [band for band, width in zip(bands, widths, strict=True) if width > 1]
+    if len(gapped) < 2 or _are_loose_lines(gapped):
         return []
     columns: list[Column] = []
     for at in sorted(range(len(bands)), key=lambda at: -widths[at]):
@@ -190,6 +193,16 @@ def _table(bands: list[Band]) -> list[Line]:
         replace(row[0], phrases=_phrases(row), cells=tuple(cells), starts_table=not at)
         for at, (row, cells) in enumerate(zip(rows, texts, strict=True))
     ]
+
+
+def _are_loose_lines(bands: list[Band]) -> bool:
+    """Whether these are justified lines of prose, whose wide spaces line up by chance."""
+    lines = list(chain.from_iterable(bands))
+    return not any(_FIGURE.fullmatch(line.words[-1].text) for line in lines[1:]) and all(
+        abs(line.right - lines[0].right) < 1
+        and (is_prose(line.words) or is_evenly_spaced(line.words))
+        for line in lines
+    )
 
 
 def _groups(row: Band, columns: list[Column]) -> list[str]:

@@ -13,6 +13,8 @@ from cpmi_fairseq.files.pdf.geometry import Box, Word, turned
 
 UNREADABLE = "\ufffd"
 
+NARROWEST_SPACE = 0.13  # Of the size of type.
+
 _LONGEST_STAMP = 100
 _RUN = re.compile(r"[^ \t\r\n\xa0\u2000-\u200b\u2028\u2029\u202f\u3000]+")
 _NOT_A_CHARACTER = re.compile("[\0-\x1f\x7f-\x9f\ud800-\uf8ff\ufffe\uffff]")
@@ -100,6 +102,8 @@ class _Characters:
             if text[-1] in _ACCENTS and character.isalpha() and place[0] - before[0] < 0.25 * size:
                 letter = character.replace("ı", "i") + _ACCENTS[text[-1]]
                 text, baseline = text[:-1] + unicodedata.normalize("NFC", letter), place[1]
+            elif character.isupper() and self._follows_lost_space(end, angle, size):
+                break
             elif character in _ACCENTS or (
                 abs(place[1] - before[1]) < 0.07 * size and abs(place[0] - before[0]) < 1.6 * size
             ):
@@ -121,6 +125,12 @@ class _Characters:
             angle=angle,
         )
         return run, end
+
+    def _follows_lost_space(self, at: int, angle: int, size: float) -> bool:
+        """PDFium misses a space that kerning has narrowed, as in "EPA Administrator"."""
+        if not self._text[at + 1 : at + 2].islower():
+            return False
+        return self._box(at, angle).left - self._box(at - 1, angle).right > NARROWEST_SPACE * size
 
     def _origin(self, at: int, angle: int) -> tuple[float, float]:
         self._raw.FPDFText_GetCharOrigin(self._page, at, self._x, self._y)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from cpmi_fairseq.files.pdf.characters import UNREADABLE
+from cpmi_fairseq.files.pdf.characters import NARROWEST_SPACE, UNREADABLE
 from cpmi_fairseq.files.pdf.geometry import Line, Phrase, Word, text_of
 
 BULLET = re.compile(f"[•◦▪●○■‣∙·⁃➢►{UNREADABLE}]")
@@ -76,7 +76,7 @@ def _touches(word: Word, following: Word) -> bool:
     if two_numbers and (is_overprinted or abs(word.baseline - following.baseline) > 1):
         return False
     is_box = word.text in "☐☒" or following.text in "☐☒"
-    return not is_box and word.gap_to(following) < 0.13 * max(word.size, following.size)
+    return not is_box and word.gap_to(following) < NARROWEST_SPACE * max(word.size, following.size)
 
 
 def _with_scripts(row: list[Word]) -> list[Word]:
@@ -117,7 +117,9 @@ def _shift(run: Word, host: Word) -> int:
     rise = (host.baseline - run.baseline) / host.size
     if host.size / 2.5 < run.size < 0.9 * host.size:
         return (rise > 0.15) - (rise < -0.07)
-    is_raised = rise > 0.2 and run.size <= host.size and host.gap_to(run) < 0.13 * host.size
+    is_raised = (
+        rise > 0.2 and run.size <= host.size and host.gap_to(run) < NARROWEST_SPACE * host.size
+    )
     return int(is_raised and run.text.isdigit())
 
 
@@ -135,12 +137,12 @@ def phrases_of(words: list[Word], has_spaces: bool) -> list[Phrase]:
     """
     gaps = [before.gap_to(word) / max(before.size, word.size) for before, word in pairwise(words)]
     widest_space = 0.8 if has_spaces else 0.9
-    if gaps and sum(word.text[0].islower() for word in words) > len(words) / 2:
+    if gaps and is_prose(words):
         # Justifying widens every space of a line alike, though TeX adds more after a full stop.
+        if len(gaps) > 1 and is_evenly_spaced(words):
+            return [words]
         if not has_spaces and 0.4 < min(gaps) < 0.85:
             widest_space = 3 * min(gaps)
-        elif has_spaces and len(gaps) > 1 and max(gaps) < 1.1 * min(gaps):
-            widest_space = max(gaps)
     phrases = [[words[0]]]
     for gap, word in zip(gaps, words[1:], strict=True):
         is_wide = gap > (0.2 if has_spaces and not word.after_space else widest_space)
@@ -148,6 +150,15 @@ def phrases_of(words: list[Word], has_spaces: bool) -> list[Phrase]:
             phrases.append([])
         phrases[-1].append(word)
     return phrases
+
+
+def is_prose(words: list[Word]) -> bool:
+    return sum(word.text[0].islower() for word in words) > len(words) / 2
+
+
+def is_evenly_spaced(words: list[Word]) -> bool:
+    gaps = [before.gap_to(word) for before, word in pairwise(words)]
+    return bool(gaps) and max(gaps) < 1.1 * min(gaps) + 1
 
 
 def has_columns(line: Line) -> bool:

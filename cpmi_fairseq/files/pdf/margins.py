@@ -1,7 +1,10 @@
 """What is printed in a page's margins: page numbers, running titles and footnotes."""
 
+import math
 import re
+from bisect import bisect
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from cpmi_fairseq.files.pdf.geometry import Line, text_of
@@ -20,7 +23,7 @@ _ROMAN_NUMBER = re.compile(r"[ivx]{1,5}")
 def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
     """The lines without page numbers, with each running title once, and with asides marked."""
     pages = [_without_browsers_margins(page) for page in pages]
-    edges = {id(line): line for page in pages for line in page if _is_edge(line, page, body_size)}
+    edges = {id(line): line for page in pages for line in _edge_lines(page, body_size)}
     offsets = Counter(
         offset for line in edges.values() for offset in {_offset(line, at) for at in (0, -1)}
     )
@@ -78,17 +81,22 @@ def _without_browsers_margins(page: list[Line]) -> list[Line]:
     return page
 
 
-def _is_edge(line: Line, page: list[Line], body_size: float) -> bool:
-    """Whether the line is a stamp, or stands near the top or bottom and apart from the text."""
-    if line.cells or line.is_aside or _from_edge(line) > _MARGIN:
-        return line.is_aside and not line.cells
-    inwards = 1 if _from_top(line) < 0.5 else -1
-    steps = [inwards * (other.baseline - line.baseline) for other in page if not other.is_aside]
-    outer = [step for step in steps if step < -line.size / 2]
-    inner = sorted(step for step in steps if step > line.size / 2)
-    if _from_edge(line) < _NARROW_MARGIN and line.size < 0.95 * body_size:
-        return len(outer) < 3 and len(line.phrases) < 4
-    return not outer and (not inner or inner[0] > 2.2 * min(line.size, body_size))
+def _edge_lines(page: list[Line], body_size: float) -> Iterator[Line]:
+    """The stamps, and the lines that stand near the top or the bottom, apart from the text."""
+    heights = sorted(line.baseline for line in page if not line.is_aside)
+    for line in page:
+        if line.cells or not (line.is_aside or _from_edge(line) < _MARGIN):
+            continue
+        above, below = (bisect(heights, line.baseline + side * line.size / 2) for side in (-1, 1))
+        if _from_top(line) < 0.5:
+            further_out, inner = above, heights[below : below + 1]
+        else:
+            further_out, inner = len(heights) - below, heights[max(0, above - 1) : above]
+        gap = min((abs(height - line.baseline) for height in inner), default=math.inf)
+        is_small = _from_edge(line) < _NARROW_MARGIN and line.size < 0.95 * body_size
+        is_apart = not further_out and gap > 2.2 * min(line.size, body_size)
+        if line.is_aside or is_apart or (is_small and further_out < 3 and len(line.phrases) < 4):
+            yield line
 
 
 def _offset(line: Line, at: int) -> int | None:

@@ -99,7 +99,7 @@ def _heading_style(block: Block, body_size: float) -> tuple[int, bool] | None:
     first, text = block.lines[0], " ".join(line.text for line in block.lines[:5])
     if first.cells or len(text) > _LONGEST_HEADING or not re.search(r"[^\W\d]{2}", text):
         return None
-    if first.words[0].angle and first.is_aside or text.endswith((".", ",", ";")):
+    if (first.words[0].angle and first.is_aside) or text.endswith((".", ",", ";")):
         return None
     is_bold = all(line.is_bold for line in block.lines)
     is_plain = not SENTENCE_END.search(text.rstrip("?")) and first.size > 0.95 * body_size

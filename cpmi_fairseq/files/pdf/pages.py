@@ -23,7 +23,8 @@ def lines_on(
     for rank, angle in enumerate(directions(runs, page.get_rotation())):
         own = [run for run in runs if run.angle == angle]
         rows = rows_of(own)
-        has_spaces = 2 * sum(run.after_space for run in own) > len(own) - len(rows)
+        spaces = sum(run.after_space + run.text.count(" ") for run in own)
+        has_spaces = 2 * spaces > len(own) - len(rows)
         rules = [rule.turned(angle) for rule in drawings.rules] if angle % 90 == 0 else []
         if rank:
             rows.sort(key=lambda row: round(row[0].baseline))

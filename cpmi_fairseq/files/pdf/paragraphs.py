@@ -64,16 +64,16 @@ def blocks_of(lines: Sequence[Line]) -> list[Block]:
 
 def _marker(line: Line) -> str:
     """What the line starts with, if that may mark an item of a list."""
-    first, *rest = line.words
+    first, _, rest = line.text.partition(" ")
     if line.cells or line.text == "•":
         return ""
-    if first.text.startswith("•"):
+    if first.startswith("•"):
         return "•"
-    if not rest or NUMBER.fullmatch(rest[0].text):  # As in the date 3. 4. 2011.
+    if not rest or NUMBER.fullmatch(rest.partition(" ")[0]):  # As in the date 3. 4. 2011.
         return ""
-    is_marker = any(each.fullmatch(first.text) for each in (BULLET, NUMBER, LETTER))
-    is_set_off = first.gap_to(rest[0]) > 0.45 * line.size and first.text in ("o", "*", "∗")
-    return first.text if is_marker or is_set_off or first.text in ("-", "–") else ""
+    is_marker = any(each.fullmatch(first) for each in (BULLET, NUMBER, LETTER))
+    is_set_off = first in ("o", "*", "∗") and len(line.phrases[0]) == 1 < len(line.phrases)
+    return first if is_marker or is_set_off or first in ("-", "–") else ""
 
 
 def _continues_table(block: Block, row: Line) -> bool:

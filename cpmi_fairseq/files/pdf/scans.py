@@ -3,6 +3,7 @@
 import functools
 import math
 import statistics
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +123,10 @@ def _placed(found: list[tuple[str, np.ndarray]], paper: Box, angle: int) -> list
 
 def _in_columns(words: list[Word]) -> list[Word]:
     """From top to bottom, but two columns of prose one after the other."""
-    words = [word for row in rows_by_place(words) for word in row]
+    rows = rows_by_place(words)
+    for before, word in chain.from_iterable(map(pairwise, rows)):  # Boxes of two cells may overlap.
+        before.right = min(before.right, word.left - 0.3 * word.size)
+    words = list(chain.from_iterable(rows))
     prose = [word for word in words if len(word.text) > 25]
     if not prose:
         return words
