@@ -21,8 +21,8 @@ STYLES = {
     "double rules": "table, td, th {border: 1px solid}",
     "unruled": "td, th {padding: 2px 10px}",
     "crowded": "",
-    "booktabs": "td, th {padding: 2px 10px} th {border-bottom: 1px solid} table {border-block: solid}",
-    "columns ruled": "td, th {border-inline: 1px solid; padding: 4px} table {border-collapse: collapse}",
+    "booktabs": "td, th {padding: 0 9px} th {border-bottom: solid} table {border-block: solid}",
+    "columns ruled": "td, th {border-inline: 1px solid; padding: 4px} table {border-spacing: 0}",
     "striped": "td, th {padding: 6px} tr:nth-child(even) {background: #ddd} td {text-align: right}",
 }
 RULES = {
@@ -87,6 +87,21 @@ def test_a_cell_over_several_rows_is_given_to_each(browser):
     markup = "<table><tr><th>Site<th>Cost<tr><td rowspan=2>Hall<td>1<tr><td>2</table>"
     rows = [["Site", "Cost"], ["Hall", "1"], ["Hall", "2"]]
     assert printed(browser, f"<style>{STYLES['ruled']}</style>{markup}").text == as_markdown(rows)
+
+
+@pytest.mark.parametrize("step", [12, 30])
+def test_rows_at_a_page_s_edge_are_no_running_titles(step):
+    rows = [["Site", "Boats"], *([f"Quay {n}", str(1 + n // 4)] for n in range(11))]
+    pages = [
+        [
+            lines(cell, x=72 + 100 * column, y=30 + step * (3 - at), size=9)
+            for at, row in enumerate(rows[start : start + 4])
+            for column, cell in enumerate(row)
+        ]
+        for start in (0, 4, 8)
+    ]
+    text = drawn([lines(PROSE, PROSE.lower(), PROSE.lower()), *pages[0]], *pages[1:]).text
+    assert text.endswith(f"\n\n{as_markdown(rows)}")
 
 
 def test_a_table_that_is_drawn_column_by_column():

@@ -138,7 +138,8 @@ def _table_end(bands: list[Band], start: int) -> int:
             goes_on = is_next and all(places) and not (spans or has_own_header)
         else:
             must_fit = width == 1 or _is_labelled(band)
-            goes_on = step < _WIDEST_STEP and not (must_fit and spans)
+            is_alike = width == len(columns) and all(places) and line.size == above[0].size
+            goes_on = step < _WIDEST_STEP + is_alike and not (must_fit and spans)
             goes_on &= not _is_labelled(band) or (len(columns) > 2 and places[0] != places[1])
         is_long = width == 1 and line.right - line.left > 0.55 * line.paper.width
         is_heading = line.size > 1.15 * above[0].size
@@ -243,7 +244,7 @@ def _cells(row: Band, columns: list[Column]) -> list[str]:
 
 
 def _join_headers_to_values(columns: list[Column]) -> None:
-    """Values may be set to the right of a header that is set to the left, and not reach under it."""
+    """Values that are set to the right may not reach under a header that is set to the left."""
     for column, following in list(pairwise(columns))[::-1]:
         if 0 in column.rows and column.rows.isdisjoint(following.rows):
             column.take(following)

@@ -82,7 +82,8 @@ def _touches(word: Word, following: Word) -> bool:
 def _with_scripts(row: list[Word]) -> list[Word]:
     if all(run.baseline == row[0].baseline for run in row):
         return row
-    shifts, hosts = [], []
+    shifts: list[int] = []
+    hosts: list[Word] = []
     for at, run in enumerate(row):
         host = run
         if at and row[at - 1].gap_to(run) < 0.6 * hosts[-1].size and _shift(run, hosts[-1]):

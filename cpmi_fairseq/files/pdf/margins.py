@@ -6,6 +6,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from cpmi_fairseq.files.pdf.geometry import Line, text_of
 from cpmi_fairseq.files.pdf.lines import NOTE_MARK
@@ -29,8 +30,8 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
     )
     titles = {key: _without_number(line, offsets) for key, line in edges.items()}
     places: dict[tuple[int, int], list[Line]] = defaultdict(list)
-    for title in filter(None, titles.values()):
-        places[_place(title)].append(title)
+    for line in filter(None, titles.values()):
+        places[_place(line)].append(line)
     running = {place: _running_texts(lines, len(pages)) for place, lines in places.items()}
     patterns = Counter((_place(line), _pattern(line)) for line in titles.values() if line)
     variants = Counter(
@@ -42,7 +43,8 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
 
     lines, seen = [], set()
     for page in pages:
-        head, body, foot = [], [], []
+        parts: tuple[list[Line], ...] = ([], [], [])
+        head, body, foot = parts
         for line in page:
             title = titles.get(id(line), line)
             if title is None:
@@ -83,16 +85,19 @@ def _without_browsers_margins(page: list[Line]) -> list[Line]:
 
 def _edge_lines(page: list[Line], body_size: float) -> Iterator[Line]:
     """The stamps, and the lines that stand near the top or the bottom, apart from the text."""
-    heights = sorted(line.baseline for line in page if not line.is_aside)
+    heights = sorted({round(line.baseline) for line in page if not line.is_aside})
     for line in page:
         if line.cells or not (line.is_aside or _from_edge(line) < _MARGIN):
             continue
         above, below = (bisect(heights, line.baseline + side * line.size / 2) for side in (-1, 1))
-        if _from_top(line) < 0.5:
-            further_out, inner = above, heights[below : below + 1]
-        else:
-            further_out, inner = len(heights) - below, heights[max(0, above - 1) : above]
+        upper, lower = heights[max(0, above - 2) : above], heights[below : below + 2]
+        is_high = _from_top(line) < 0.5
+        further_out, inner = (above, lower) if is_high else (len(heights) - below, upper)
         gap = min((abs(height - line.baseline) for height in inner), default=math.inf)
+        steps = [b - a for a, b in pairwise([*upper, line.baseline, *lower])]
+        is_row = len(line.phrases) > 1 and sum(abs(step - gap) < 2 for step in steps) > 1
+        if is_row and not line.is_aside:
+            continue
         is_small = _from_edge(line) < _NARROW_MARGIN and line.size < 0.95 * body_size
         is_apart = not further_out and gap > 2.2 * min(line.size, body_size)
         if line.is_aside or is_apart or (is_small and further_out < 3 and len(line.phrases) < 4):

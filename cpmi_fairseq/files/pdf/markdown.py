@@ -13,7 +13,10 @@ from cpmi_fairseq.files.pdf.paragraphs import SENTENCE_END, Block, Joiner
 
 _INLINE_MARK = re.compile(r"[\\*_`~\[<]|&(?=#?\w+;)")
 _BLOCK_MARK = re.compile(
-    r"^(\d{1,9}(?=[.)](\s|$))|(?=#{1,6}(\s|$)|>|[-+*](\s|$)|[-=*_|: ]+$|```|~~~|\[[^]]*\]:|<[a-zA-Z/!?]))"
+    r"""^( \d{1,9} (?=[.)](\s|$))  # An item's number is escaped after its digits.
+         | (?= (\#{1,6}|[-+*])(\s|$) | > | [-=*_|: ]+$ | ``` | ~~~
+             | \[[^]]*\]: | <[a-zA-Z/!?] ))""",
+    re.VERBOSE,
 )
 _LONGEST_HEADING = 200
 

@@ -102,7 +102,7 @@ class _Layout:
         )
 
     def starts_item(self, at: int, block: Block) -> bool:
-        """Whether the next line's marker is one, and no number or dash within a wrapped sentence."""
+        """Whether the next line starts with a marker, and not a wrapped sentence's number."""
         line, following = self._lines[at : at + 2]
         if BULLET.match(following.text) or SENTENCE_END.search(line.text) or line.text[-1] == ";":
             return True

@@ -71,13 +71,13 @@ class _PageReader:
     def __init__(self, pdf: Any, name: object) -> None:
         self._pdf, self._name = pdf, name
         self.pages_with: dict[str, list[int]] = defaultdict(list)
-        self.scanned: dict[int, list[Word]] = {}
+        self.scanned: list[int] = []
 
     def read(self) -> list[list[Line]]:
         pages = [self._printed_lines(number) for number in range(len(self._pdf))]
         characters = sum(len(line.text) for page in pages for line in page)
-        for number, runs in self.scanned.items():
-            found = self._scanned_lines(number, runs)
+        for number in self.scanned:
+            found = self._scanned_lines(number, [w for line in pages[number] for w in line.words])
             if sum(len(line.text) for line in found) > sum(
                 len(line.text) for line in pages[number]
             ):
@@ -98,10 +98,7 @@ class _PageReader:
                 runs = []
             if is_garbled or scans.may_be_scan(runs, drawings, paper):
                 self._plan_ocr(page, number, runs, drawings)
-            elif not drawings.has_hidden_text and any(
-                paper.shared_area(box) > 0.03 * paper.width * paper.height
-                for box in drawings.pictures
-            ):
+            elif scans.share_of_pictures(drawings, paper) > 0.03 and not drawings.has_hidden_text:
                 self.pages_with[_PICTURES].append(number)
             fields = [] if is_garbled else fields_on(self._pdf, number, runs)
             lines, has_struck = lines_on(page, number, runs, drawings, fields)
@@ -126,7 +123,7 @@ class _PageReader:
                 raise
             self.pages_with[_PICTURES].append(number)
             return
-        self.scanned[number] = runs
+        self.scanned.append(number)
         if len(self.scanned) > MAX_SCANNED_PAGES:
             raise CpmiError(f"{self._name}: over the limit of {MAX_SCANNED_PAGES} scanned pages")
 

@@ -25,17 +25,14 @@ def with_ruled_tables(
     row_of = [at for at, row in enumerate(rows) for _ in row]
     tables: dict[int, list[Line]] = {}
     taken: set[int] = set()
-    grids = list(_grids(rules)) if words else []
-    centres = (
-        shapely.STRtree(shapely.points([word.box.centre for word in words])) if grids else None
-    )
-    for cells in grids:
-        assert centres is not None
+    centres = shapely.STRtree([shapely.Point(word.box.centre) for word in words] if rules else [])
+    for cells in _grids(rules):
         inside = centres.query([shapely.box(*cell) for cell in cells])
         cell_of = {int(word): cells[cell] for cell, word in inside.T if word not in taken}
         parts: dict[Box, list[Line]] = defaultdict(list)
-        for (cell, _), part in groupby(sorted(cell_of), lambda at: (cell_of[at], row_of[at])):
-            parts[cell].append(as_line([words[at] for at in part]))
+        placed = [(cell_of[at], row_of[at], words[at]) for at in sorted(cell_of)]
+        for (cell, _), part in groupby(placed, lambda each: each[:2]):
+            parts[cell].append(as_line([word for *_, word in part]))
         visits = sum(1 for _ in groupby(sorted(cell_of), cell_of.get))
         if _are_single_cells(parts, visits) and (table := _table(cells, parts)):
             tables[min(cell_of)] = table

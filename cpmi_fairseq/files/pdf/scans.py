@@ -29,12 +29,17 @@ def may_be_scan(runs: list[Word], drawings: Drawings, paper: Box) -> bool:
     is_bare = sum(len(run.text) for run in runs) < 200
     if is_bare and drawings.shapes - len(drawings.rules) > 300:
         return True
-    covered = sum(paper.shared_area(picture) for picture in drawings.pictures)
-    if covered <= (0.1 if is_bare else 0.3) * paper.width * paper.height:
+    share = share_of_pictures(drawings, paper)
+    if share <= (0.1 if is_bare else 0.3):
         return False
     corners = [corner for box in drawings.pictures for corner in (box[:2], box[2:])]
     region = Box.around(corners)
-    return sum(region.shared_area(run.box.turned(-run.angle)) for run in runs) < 0.05 * covered
+    written = sum(region.shared_area(run.box.turned(-run.angle)) for run in runs)
+    return written < 0.05 * share * paper.width * paper.height
+
+
+def share_of_pictures(drawings: Drawings, paper: Box) -> float:
+    return min(1, sum(map(paper.shared_area, drawings.pictures)) / (paper.width * paper.height))
 
 
 def picture_of(page: Any, runs: list[Word], side: int) -> Picture:
@@ -47,7 +52,8 @@ def picture_of(page: Any, runs: list[Word], side: int) -> Picture:
 
 
 def is_blank(picture: Picture) -> bool:
-    return bool(picture.shades.min() > 200)
+    paper_shade = np.median(picture.shades)
+    return bool(paper_shade > 200 and picture.shades.min() > paper_shade - 20)
 
 
 def is_photograph(picture: Picture, boxes: list[Box]) -> bool:
