@@ -194,6 +194,14 @@ def test_a_field_is_read_as_it_is_shown(tmp_path):
     assert count == 1 and read_pdf(path, "a").text == "Rate: 5.0%"
 
 
+def test_text_that_is_typed_over_the_page():
+    def typed(canvas):
+        canvas.freeTextAnnotation("Ann Lee", "/Helv 11 Tf", Rect=(130, 695, 230, 712))
+
+    file = drawn([lines("Signed by", "on 3 May.", step=30), typed])
+    assert file.text == "Signed by Ann Lee on 3 May."
+
+
 def test_boxes_that_are_drawn_as_shapes(browser):
     boxes = "".join(
         f"<p><input type={kind} checked> Yes <input type={kind}> No"

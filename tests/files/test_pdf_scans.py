@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pypdfium2
@@ -12,6 +13,7 @@ from reportlab.lib.utils import ImageReader
 from cpmi_fairseq import CpmiError
 from cpmi_fairseq.files.libraries import MissingExtraError
 from cpmi_fairseq.files.pdf import read_pdf, reading, scans
+from cpmi_fairseq.files.pdf.characters import runs_on
 from tests.files.pdf_makers import drawn, lines, write
 
 PAPER = (300, 200)
@@ -99,6 +101,15 @@ def test_without_ocr_a_photograph_or_a_blank_is_no_fault(scan_of, without_ocr):
     file = drawn(COVER, photograph(), scan_of([]), [], pagesize=PAPER)
     assert (file.text, file.ocr_pages) == ("Cover letter.", ())
     assert file.warnings == ("Pictures on page 2 were not read.",)
+
+
+def test_a_page_whose_font_names_no_characters_is_taken_for_a_scan(without_ocr, monkeypatch):
+    def unnamed(page):
+        return [replace(run, text="\ufffd" * len(run.text)) for run in runs_on(page)]
+
+    monkeypatch.setattr(reading, "runs_on", unnamed)
+    with pytest.raises(MissingExtraError, match="page 1 is a scan"):
+        drawn(LETTER, pagesize=PAPER)
 
 
 def test_a_photograph_gives_no_text():
