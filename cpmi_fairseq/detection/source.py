@@ -154,7 +154,7 @@ class Source:
         return KnownQuantities(normalize(self.plain_text))
 
     def located(self, span: Span) -> Evidence:
-        """The span with the file, the page and the heading at its start, and a row's header."""
+        """The span with the file, the page and the heading at its start, and what it hangs from."""
         number = bisect.bisect_right(self._file_starts, span.start) - 1
         start = self._file_starts[number]
         nearest = bisect.bisect_right(self.blocks, span.start, key=lambda block: block.start) - 1
@@ -165,8 +165,9 @@ class Source:
             found["page"] = bisect.bisect_right(pages, span.start - start) or None
         if nearest >= 0 and (block := self.blocks[nearest]).start >= start:
             found["heading"] = block.heading and plain_line(block.heading.text)
-            if block.kind == "row" and block.parent and block.parent.kind == "header":
-                found["header"] = block.parent.text if block.parent.text.strip("| ") else None
+            leads = [each.text for each in block.parents if each.kind != "heading"]
+            if block.kind in ("row", "item") and leads and leads[-1].strip("| "):
+                found["context"] = " ".join(leads) if block.kind == "item" else leads[-1]
         return Evidence(span.text, span.start, span.end, **found)
 
     @cached_property

@@ -19,14 +19,14 @@ class Span:
 class Evidence(Span):
     """A passage of the document, and where it stands, as far as that is known.
 
-    `source` is its file's name, or its text's place in a list. `page` counts from 1. A table's row
-    has the table's `header`.
+    `source` is its file's name, or its text's place in a list. `page` counts from 1. `context` is
+    what the passage cannot be read without: a row's header, or the lead-in of a list's item.
     """
 
     source: str | int | None = None
     page: int | None = None
     heading: str | None = None
-    header: str | None = None
+    context: str | None = None
 
     @property
     def place(self) -> str:
@@ -37,8 +37,8 @@ class Evidence(Span):
 
     @property
     def shown(self) -> str:
-        """The passage on one line, a row after its header, and then its place."""
-        text = " ".join(" → ".join(filter(None, (self.header, self.text))).split())
+        """The passage on one line, after its context, and then its place."""
+        text = " ".join(" → ".join(filter(None, (self.context, self.text))).split())
         return f"{text}  ({self.place})" if self.place else text
 
 

@@ -10,6 +10,8 @@ import pytest
 
 from cpmi_fairseq import CpmiError, Detector, Document, Repairer, Summarizer
 from cpmi_fairseq.files.documents import DocumentFile
+from cpmi_fairseq.text.prose import prose_of
+from tests.conftest import ROOT
 from tests.files import word_xml as word
 from tests.files.pdf_makers import lines, write
 from tests.stand_ins import load_instead
@@ -75,6 +77,13 @@ def test_a_detections_table_places_the_worst_sentences_evidence(run_cpmi, source
     (tmp_path / "summary.txt").write_text("The ferry sank.")
     (row,) = csv.DictReader(io.StringIO(run_cpmi("detect", *sources, "--format", "csv").out))
     assert (row["evidence"], row["evidence_at"]) == (FERRY, "harbour.pdf, page 2, “Boats”")
+
+
+def test_an_item_is_shown_with_its_lead_in(run_cpmi, tmp_path):
+    (tmp_path / "lease.md").write_text("The tenant must not:\n\n- sublet\n- trade at night")
+    (tmp_path / "summary.txt").write_text("They trade at night.")
+    shown = run_cpmi("detect", "lease.md", "--summary", "summary.txt", "--format", "text").out
+    assert "> The tenant must not: → trade at night  (lease.md)" in shown
 
 
 def test_a_result_file_keeps_its_files_for_the_next_command(run_cpmi, sources):
@@ -211,3 +220,11 @@ def test_a_workbook_as_a_source_is_read_as_it_is_shown(run_cpmi, tmp_path):
     sheet["B8"] = "=1/20"
     book.save(tmp_path / "a.xlsx")
     assert "cell B8: its formula" in run_cpmi("detect", "a.xlsx", "--summary", "summary.txt").err
+
+
+def test_the_same_text_in_any_format_gives_the_same_summary(tiny_pair):
+    reports = sorted((ROOT / "tests" / "files" / "samples").glob("report.*"))
+    documents = [each for path in reports for each in DocumentFile(path)]
+    assert len(documents) == 4 and len(set(map(prose_of, documents))) == 1
+    records = Summarizer.load(tiny_pair.model, tiny_pair.lm).summarize(documents)
+    assert len({tuple(record.tokens) for record in records}) == 1

@@ -143,7 +143,7 @@ def _change(stored: dict[str, Any]) -> dict[str, str]:
 
 
 def _whereabouts(evidence: Evidence) -> dict[str, str]:
-    known = {"place": evidence.place, "header": evidence.header}
+    known = {"place": evidence.place, "context": evidence.context}
     return {name: str(value) for name, value in known.items() if value}
 
 
