@@ -4,12 +4,12 @@ import copy
 
 import pytest
 import torch
-from cpmi_fairseq.decoding.streaming import request_batches
 
-from cpmi_fairseq import Summarizer
+from cpmi_fairseq import Document, Summarizer
 from cpmi_fairseq.engine import kernels
 from cpmi_fairseq.engine.transformers_choice import make_transformers_stepper
 from cpmi_fairseq.engine.tuned import EncoderDecoderStepper
+from cpmi_fairseq.writers.writer import Assignment
 from tests.families.conftest import uncached_logprobs
 from tests.tiny_models import sentences
 
@@ -35,13 +35,12 @@ def test_log_probabilities_are_those_of_transformers(family, name, precision, to
 
 def test_the_budget_counts_padding(family, monkeypatch):
     summarizer = Summarizer.load(family("llama").folder, lambda_=0, beam=1, max_len=2)
-    generator = summarizer._decoders.text_generator(summarizer.settings)
-    models = generator.models
+    models = summarizer._decoders.text_generator(summarizer.settings).models
     texts = [" ".join(DOCUMENTS * 2), *["river"] * 6]
-    requests = [generator.request(models.source_format.wrap(text)) for text in texts]
-    longest = models.bytes_needed(len(requests[0].source.tokens), 1, 2)
-    monkeypatch.setattr("cpmi_fairseq.decoding.streaming.memory_budget", lambda _: 3 * longest)
-    assert [len(batch) for batch in request_batches(generator, requests, None)] == [3, 4]
+    longest = models.bytes_needed(len(models.source_format.wrap(texts[0]).tokens), 1, 2)
+    monkeypatch.setattr("cpmi_fairseq.writers.local.memory_budget", lambda _: 3 * longest)
+    batches = summarizer.writer().draft(Assignment(Document("", text)) for text in texts)
+    assert [len(batch) for batch in batches] == [3, 4]
 
 
 def test_a_search_keeps_away_from_cudnns_attention(family, monkeypatch):

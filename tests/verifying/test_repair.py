@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq import Detector, Record, Repairer
+from cpmi_fairseq import Detector, Document, Record, Repairer
 from cpmi_fairseq.files.results import read_results
 from cpmi_fairseq.verifying.drafts import Draft
 from cpmi_fairseq.verifying.verifier import Verifier
@@ -87,7 +87,7 @@ def test_the_dial_and_the_budget(detector):
 
 
 def our_draft(source, summary, is_cut=False):
-    return Draft(source, Record("", summary, unfinished=is_cut), is_ours=True)
+    return Draft(Document("", source), Record("", summary, unfinished=is_cut), is_ours=True)
 
 
 def checked(detector, summary, answers, tries=4, **draft):

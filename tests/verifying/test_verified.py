@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq import Record, Summarizer
+from cpmi_fairseq import Document, Record, Summarizer
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request
 from cpmi_fairseq.files.results import read_results
@@ -61,7 +61,7 @@ def test_a_summary_that_passes_is_beam_searchs(tiny_pair, detector, monkeypatch)
 
 def test_a_rewrite_keeps_its_opening_and_avoids_the_barred_word(model):
     writer = Summarizer.load(model, lambda_=0, beam=2).writer()
-    draft = Draft(DOCUMENTS[0], Record("", ""))
+    draft = Draft(Document("", DOCUMENTS[0]), Record("", ""))
     asked = Correction(draft, "", "The river will close. ", "The new school", ["Zebra"])
     (written,) = writer.correct([asked])
     assert written and all(sentence.startswith("The new school") for sentence in written)
@@ -89,11 +89,13 @@ class LastSentences:
         return len(text.split())
 
     def fits(self, document):
-        return self.count_tokens(document) <= self.room
+        return self.count_tokens(document.text) <= self.room
 
     def draft(self, assignments):
         for each in assignments:
-            yield [Draft(each.document, Record("", segments(each.part or each.document)[-1].text))]
+            yield [
+                Draft(each.document, Record("", segments(each.part or each.document.text)[-1].text))
+            ]
 
     def correct(self, corrections):
         return [[each.part] for each in corrections]
@@ -104,7 +106,9 @@ class LastSentences:
 
 def test_a_long_document_needs_only_text_from_a_writer():
     writer = WholeWriter(LastSentences())
-    (short,), (long,) = writer.draft(map(Assignment, ["It rose. It fell.", LONG]))
+    (short,), (long,) = writer.draft(
+        Assignment(Document("", each)) for each in ("It rose. It fell.", LONG)
+    )
     assert short.summary == "It fell." and 0 < len(long.summary.split()) <= 30
     asked = [Correction(long, each.text, "") for each in segments(long.summary)]
     for correction, (part,) in zip(asked, writer.correct(asked), strict=True):
