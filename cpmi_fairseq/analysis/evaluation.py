@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from cpmi_fairseq.analysis.systems import System
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.records import PER_TOKEN
 from cpmi_fairseq.metrics.cache import TallyCache
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions
 from cpmi_fairseq.metrics.registry import METRICS
@@ -44,8 +43,7 @@ def obstacle(metric: type[Metric], systems: Sequence[System]) -> str | None:
     for field in metric.needs:
         for system in systems:
             for record in system.records:
-                value = record.written(field) if field in PER_TOKEN else getattr(record, field)
-                if value in (None, []):
+                if record.value_of(field) in (None, []):
                     return (
                         f'{system.path} has no "{field}" for id {record.id!r} '
                         f"({_WHERE_TO_GET[field]})"

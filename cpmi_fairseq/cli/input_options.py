@@ -12,7 +12,8 @@ from cpmi_fairseq.cli.workers import Worker
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.files.columns import FLAG_OF, Columns, either
 from cpmi_fairseq.files.documents import DocumentFile, open_documents
-from cpmi_fairseq.files.layouts import LAYOUTS, WHOLE_FILE_LAYOUTS, layout_of
+from cpmi_fairseq.files.folders import layout_of_unknown_kind
+from cpmi_fairseq.files.layouts import LAYOUTS, WHOLE_FILE_LAYOUTS, layout_of, refuse_other_formats
 from cpmi_fairseq.files.sources import SummaryWithSources
 
 _MOST_NAMED = 5
@@ -89,12 +90,14 @@ def open_sources(args: argparse.Namespace, names: Sequence[str]) -> Iterator[Sum
         raise CpmiError("with --summary a table is read whole, so it has no column to choose")
     if [args.summary, *names].count("-") > 1:
         raise CpmiError("standard input can be read only once")
-    # A summary is no table, whatever its name.
     layout = layout_of(Path(args.summary))
     if layout and layout not in WHOLE_FILE_LAYOUTS:
         raise CpmiError(f"{args.summary}: is a table, and --summary takes a document")
+    if layout is None and Path(args.summary).is_file():
+        refuse_other_formats(Path(args.summary))
+        layout = layout_of_unknown_kind(Path(args.summary))
     with ExitStack() as stack:
-        summary = stack.enter_context(open_documents(args.summary))
+        summary = stack.enter_context(open_documents(args.summary, layout))
         sources = [
             stack.enter_context(open_documents(name, args.input_format, None, args.skip_unreadable))
             for name in names

@@ -100,7 +100,13 @@ class RenderedOutput(RecordsOutput[R]):
         self._keeps_journal = self._file.path.exists() or not left
         if self._file.path.exists():
             self._file.adopt(self._rendered(documents))
-            self._file.check()
+            try:
+                self._file.check()
+            except CpmiError:
+                raise CpmiError(
+                    f"{self._file.path}: was edited, or has the columns of an earlier release; "
+                    "move it away and run again, which redoes no work"
+                ) from None
 
     def _earlier_lines(self) -> Iterator[str]:
         if self.written:

@@ -69,6 +69,10 @@ class Record:
         """One of PER_TOKEN, over all that the model wrote: the summary, or else its drafts."""
         return getattr(self, name) or [each for draft in self.drafts or () for each in draft[name]]
 
+    def value_of(self, field_name: str) -> Any:
+        """The field, or for a per-token one, its values over all that the model wrote."""
+        return self.written(field_name) if field_name in PER_TOKEN else getattr(self, field_name)
+
     def trace(self) -> dict[str, Any]:
         """The summary with its per-token lists, as `drafts` holds it."""
         return {name: getattr(self, name) for name in ("summary", *PER_TOKEN)}

@@ -83,7 +83,7 @@ class Detector:
         probability, sentences = [0.0] * len(words), []
         for each, claim, score in zip(found, made, self._scores(made, threshold), strict=True):
             probability[claim.place] = score.words
-            sentences.append(_ruling(source, each, score, threshold))
+            sentences.append(_ruling(claim.source, each, score, threshold))
         flagged = {word.start for sentence in sentences for word in sentence.unsupported}
         return Verdict(
             supported=bool(sentences) and not flagged,
@@ -118,7 +118,7 @@ class Detector:
         claim = make_claim(source, sentence, earlier)
         claim = claim.within(f"{before} {sentence}", len(before.split()))
         (score,) = self._scores([claim], threshold)
-        return _ruling(source, Segment(sentence, 0, len(sentence)), score, threshold)
+        return _ruling(claim.source, Segment(sentence, 0, len(sentence)), score, threshold)
 
     def detect(self, documents: Iterable[Document]) -> Iterator[Detection]:
         """The verdict on each document's own summary, as a record to store."""
@@ -155,7 +155,9 @@ def check_threshold(threshold: float | None) -> None:
 
 
 def source_digest(document: Document) -> str:
-    return hashlib.sha256(document.text.encode()).hexdigest()[:16]
+    """A digest of the text and, if it is several files, of where they part."""
+    texts = [file.text for file in document.files] or [document.text]
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 
 def _ruling(source: Source, sentence: Segment, score: Score, threshold: float) -> SentenceVerdict:

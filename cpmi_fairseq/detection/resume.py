@@ -1,6 +1,7 @@
 """When a stored detection may be kept by a run that resumes."""
 
 from cpmi_fairseq.core.documents import Document, summary_of
+from cpmi_fairseq.core.source_files import files_to_json
 from cpmi_fairseq.detection.detector import source_digest
 from cpmi_fairseq.detection.records import DETECTION_FORMAT, Detection
 from cpmi_fairseq.files.record_kinds import RecordKind
@@ -15,6 +16,8 @@ def _objection(found: Detection, document: Document, signature: str) -> str | No
     expected = (document.id, summary_of(document).split(), source_digest(document))
     if (found.id, found.words, found.source) != expected:
         return "is of another summary than the input's"
+    if found.files != (files_to_json(document.files) or []):
+        return "is of other files than the input's"
     return None
 
 

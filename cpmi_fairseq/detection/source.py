@@ -122,7 +122,7 @@ class Source:
             own = self._subjects[file].name
             is_open = file in named or not own
             view._in_view[list(indices)] = is_open or speaking_of(names, own, passages)
-        for name in ("copies", "plain_text", "quantities"):
+        for name in ("_hidden", "copies", "plain_text", "quantities"):
             vars(view).pop(name, None)
         return view
 
@@ -131,10 +131,24 @@ class Source:
         """The indices of the passages that may be read: all, unless `about` gave this source."""
         return np.flatnonzero(self._in_view).tolist()
 
+    def is_open(self, sentence: int) -> bool:
+        return sentence not in self._hidden
+
+    @property
+    def open_text(self) -> str:
+        """What a checker that takes the source as one text may read of it."""
+        texts = (each.text for n, each in enumerate(self.sentences) if self.is_open(n))
+        return "\n".join(texts) if self._hidden else self.text
+
+    @cached_property
+    def _hidden(self) -> set[int]:
+        return {self.passages[index].sentence for index in np.flatnonzero(~self._in_view)}
+
     @cached_property
     def copies(self) -> Copies:
-        hidden = {self.passages[index].sentence for index in np.flatnonzero(~self._in_view)}
-        return Copies([None if n in hidden else each.text for n, each in enumerate(self.sentences)])
+        return Copies(
+            [each.text if self.is_open(n) else None for n, each in enumerate(self.sentences)]
+        )
 
     @cached_property
     def plain_text(self) -> str:
@@ -164,7 +178,8 @@ class Source:
             pages = self.files[number].page_starts
             found["page"] = bisect.bisect_right(pages, span.start - start) or None
         if nearest >= 0 and (block := self.blocks[nearest]).start >= start:
-            found["heading"] = block.heading and plain_line(block.heading.text)
+            heading = block.heading
+            found["heading"] = heading and f"{heading.label} {plain_line(heading.text)}".lstrip()
             leads = [each.text for each in block.parents if each.kind != "heading"]
             if block.kind in ("row", "item") and leads and leads[-1].strip("| "):
                 found["context"] = " ".join(leads) if block.kind == "item" else leads[-1]

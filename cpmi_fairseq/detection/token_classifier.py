@@ -39,7 +39,7 @@ class TokenScorer:
     def score(self, claims: Sequence[Claim], threshold: float) -> list[Score]:
         # These classifiers were trained on whole summaries, so each is read once, and whole.
         read = cache(self.probabilities)
-        words = (read(claim.source.text, claim.summary)[claim.place] for claim in claims)
+        words = (read(claim.source.open_text, claim.summary)[claim.place] for claim in claims)
         return [Score(max(risks), risks) for risks in words]
 
     def probabilities(self, document: str, summary: str) -> list[float]:

@@ -42,7 +42,7 @@ class YesNoScorer:
 
     def _risk(self, claim: Claim) -> float:
         return 1 - min(
-            max(map(self._support, self._inputs(claim.source.text, piece)))
+            max(map(self._support, self._inputs(claim.source.open_text, piece)))
             for piece in claim_pieces(claim.text, self._count, self._max_tokens)
         )
 

@@ -23,7 +23,7 @@ def read_lines(path: Path, name: object) -> Iterator[str]:
             yield decode(raw, f"{name}, line {number}")
 
 
-def read_document_text(path: Path, name: object) -> str:
+def read_document_text(path: Path, name: object, strip: str | None = None) -> str:
     """A file's text, with line feeds for line ends. It stops reading at a document's limit."""
     lines, size = [], 0
     for line in read_lines(path, name):
@@ -31,7 +31,7 @@ def read_document_text(path: Path, name: object) -> str:
         size += len(line)
         if size > MAX_DOCUMENT_CHARACTERS:
             raise too_long(name)
-    return "".join(lines).replace("\r\n", "\n").replace("\r", "\n").strip()
+    return "".join(lines).replace("\r\n", "\n").replace("\r", "\n").strip(strip)
 
 
 def read_json_lines(path: Path, name: object = None) -> Iterator[tuple[str, Any]]:

@@ -27,7 +27,7 @@ class OutputFile:
         refuse_special_file(path)
         self.path, self._command = path, command
         self._target = path.resolve()  # A link stays a link.
-        self._receipt = self._target.with_name(f".{self._target.name}.cpmi")
+        self._receipt = receipt_of(path)
         self._adopted: dict[str, Any] = {}
         self._appended = hashlib.sha256()
 
@@ -85,6 +85,11 @@ class OutputFile:
             RECEIPT_FORMAT.write(self._receipt, {"command": self._command, "states": states})
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self.path)) from None
+
+
+def receipt_of(path: Path) -> Path:
+    target = path.resolve()
+    return target.with_name(f".{target.name}.cpmi")
 
 
 def claim(path: Path, command: str) -> OutputFile:

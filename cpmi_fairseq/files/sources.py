@@ -10,6 +10,7 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.source_files import SEPARATOR, SourceFile
 from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.folders import name_as_text
+from cpmi_fairseq.files.outputs import receipt_of
 
 _OUR_RECORDS = '{"format": "cpmi-'
 
@@ -45,14 +46,18 @@ class SummaryWithSources:
         yield Document.of_files(summary.id, files, summary.text)
 
     def _files(self) -> Iterator[tuple[Path, SourceFile]]:
-        """Each file once. The summary is never its own source, and nor are records that hold it."""
+        """Each file once. The summary is never its own source, and nor are outputs that hold it."""
         seen, size = {self.summary.path.resolve()}, -len(SEPARATOR)
         for source in self.sources:
             for path, file in source.as_sources():
                 if path.resolve() in seen:
                     continue
                 seen.add(path.resolve())
-                if file.text.startswith(_OUR_RECORDS):
+                is_records = file.text.startswith(_OUR_RECORDS)
+                if path != source.path and (is_records or receipt_of(path).exists()):
+                    source.skipped[path] = "cpmi wrote it"
+                    continue
+                if is_records:
                     raise CpmiError(f"{path}: holds cpmi's own records, which are no source")
                 size += len(file.text) + len(SEPARATOR)
                 if size > MAX_DOCUMENT_CHARACTERS:

@@ -27,9 +27,6 @@ ERROR_VALUES = {
 
 _KIND = "an Excel workbook"
 
-# A cell's text, and how many columns and rows it spans.
-ShownCell = tuple[str, tuple[int, int]]
-
 
 def read_workbook(
     path: Path, name: object, columns: Columns, key: str
@@ -41,27 +38,26 @@ def read_workbook(
         yield from _Table(sheet, name, position + 1, columns, key).rows()
 
 
-def shown_sheets(path: Path, name: object) -> Iterator[tuple[str, Iterator[list[ShownCell]]]]:
-    """Each visible sheet's title and rows. A merged cell stands once, where it starts."""
+def shown_sheets(path: Path, name: object) -> Iterator[tuple[str, Iterator[list[str]]]]:
+    """Each visible sheet's title and rows. A merged cell stands in each place that it covers."""
     with _opened(path, name) as book:
         for sheet in _candidates(book, name, None):
             yield sheet.title, _shown_rows(sheet, name)
 
 
-def _shown_rows(sheet: Any, name: object) -> Iterator[list[ShownCell]]:
+def _shown_rows(sheet: Any, name: object) -> Iterator[list[str]]:
     where, size = f"{name}, sheet {sheet.title!r}", 0
     with reading_as(_KIND, name):
         layout = read_layout(sheet)
-    merges: list[Merge] = []
+    merged: dict[Merge, str] = {}
     for number, cells in enumerate(_cells(sheet, name), start=1):
-        merges = [each for each in merges if each.bottom >= number] + layout.merges.get(number, [])
-        row = []
-        for at in range(1, len(cells) + 1):
-            merge = next((each for each in merges if each.left <= at <= each.right), None)
-            if merge is None or (merge.top, merge.left) == (number, at):
-                span = (merge.right - at + 1, merge.bottom - number + 1) if merge else (1, 1)
-                row.append((_shown(cells, layout, where, number, at), span))
-        size += sum(len(text) + 1 for text, _ in row)
+        row = [_shown(cells, layout, where, number, at) for at in range(1, len(cells) + 1)]
+        merged = {merge: text for merge, text in merged.items() if merge.bottom >= number}
+        merged |= {m: "".join(row[m.left - 1 : m.left]) for m in layout.merges.get(number, [])}
+        for merge, text in merged.items():
+            row += [""] * (merge.right - len(row))
+            row[merge.left - 1 : merge.right] = [text] * (merge.right - merge.left + 1)
+        size += sum(len(text) + 1 for text in row)
         if size > MAX_DOCUMENT_CHARACTERS:
             raise too_long(where)
         yield row

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.metrics.cache import local_files_mark
 from cpmi_fairseq.metrics.metric import Measure, Metric, MetricOptions, Tallies, Tally
@@ -21,7 +20,7 @@ class Factscore(Metric):
         self.signature = self._detector.signature + local_files_mark(options.detector)
 
     def score(self, records: Sequence[Record]) -> list[Tallies]:
-        documents = [Document(r.id, r.document or "", r.summary) for r in records]
+        documents = map(Record.as_document, records)
         return [
             {"factscore": Tally(len(found.flagged) - sum(found.flagged), len(found.flagged))}
             for found in self._detector.detect(documents)

@@ -35,7 +35,9 @@ def score_records(
 
 
 def _key(metric: Metric, record: Record) -> str:
-    inputs = [getattr(record, field) for field in ("summary", *metric.needs)]
+    inputs = [record.value_of(field) for field in ("summary", *metric.needs)]
+    if "document" in metric.needs and len(record.files or ()) > 1:
+        inputs.append(record.files)
     if "reference" in metric.needs:
         inputs += record.other_references or []
     return digest(metric.name, metric.signature, inputs)

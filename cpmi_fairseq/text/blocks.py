@@ -96,7 +96,7 @@ class _Outline:
 
     def add(self, number: int, line: Line, end: int) -> None:
         text, start, label = self._text, line.start, ""
-        if line.item == number and line.role in ("text", "heading"):
+        if line.role == "heading" or (line.item == number and line.role == "text"):
             inner = _LABEL.match(text, start, end)
             start = inner.end() if inner else start
             label = " ".join(re.findall(r"\[[ xX]\]|\(?\w+[.)]", text[line.margin : start]))

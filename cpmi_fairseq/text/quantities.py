@@ -125,12 +125,6 @@ class KnownQuantities:
         )
 
 
-def unsupported_quantities(document: str, summary: str) -> list[Quantity]:
-    """The summary's quantities whose value the document lacks."""
-    known = KnownQuantities(document)
-    return [quantity for quantity in find_quantities(summary) if quantity not in known]
-
-
 def _numbers(text: str, start: int, end: int) -> Iterator[Quantity]:
     matches = list(_NUMBER.finditer(text, start, end))
     for match, following in zip(matches, [*matches[1:], None], strict=False):

@@ -91,5 +91,6 @@ def segments_of(block: Block) -> Iterator[Segment]:
 
 def _is_topic(sentence: str, block: Block) -> bool:
     is_label = block.kind == "heading" or sentence.rstrip("*_").endswith(":")
-    is_label |= block.kind == "item" and is_in_bold(block.text)
+    # The bold of "**1. Costs**" opens before the item's number.
+    is_label |= block.kind == "item" and any(map(is_in_bold, (block.text, f"**{block.text}")))
     return is_label and bool(_TOPIC.fullmatch(sentence))

@@ -1,6 +1,5 @@
 """Going through a summary: each sentence is kept, mended, replaced by a quote, or dropped."""
 
-import re
 from collections.abc import Generator, Sequence
 
 from cpmi_fairseq.detection.detector import Detector
@@ -18,8 +17,6 @@ _LEAST_MATCH = 0.5
 _LEAST_MATCH_AT_FIRST = 0.3
 _BROKEN = "it breaks off"
 _ORPHANED = "it leans on a sentence that was replaced"
-# What follows the header of a Markdown table, which claims nothing.
-_TABLE_RULE = re.compile(r"[ \t]*\r?\n[ \t]*\|[ \t:]*-{3}")
 
 
 class DraftCheck:
@@ -30,9 +27,7 @@ class DraftCheck:
     ) -> None:
         self._draft, self._detector, self._max_risk = draft, detector, max_risk
         self._tries, self._can_write = tries, can_write
-        self._sentences = [
-            each for each in claims(draft.summary) if not _TABLE_RULE.match(draft.summary, each.end)
-        ]
+        self._sentences = claims(draft.summary)
         self._edited = EditedSummary(draft.summary, keeps_tail=not draft.is_ours)
 
     def run(self) -> Generator[Correction, list[str], EditedSummary]:
@@ -61,6 +56,7 @@ class DraftCheck:
 
     def _settle(self, number: int, sentence: Segment) -> Generator[Correction, list[str], Outcome]:
         document, kept = self._draft.document, self._edited.kept
+        kind = sentence.block and sentence.block.kind
         is_last = number == len(self._sentences) - 1
         if self._draft.is_ours and repeats(sentence.text, kept):
             return Outcome(sentence, DROPPED, None, "it repeats an earlier sentence")
@@ -77,11 +73,12 @@ class DraftCheck:
             objection, reason = None, _ORPHANED
         else:
             objection = self._detector.check_sentence(document, sentence.text, kept, self._max_risk)
-            if objection.supported:
+            # A table cannot lose its header, so one that fails stays, marked as unsupported.
+            if objection.supported or kind == "header":
                 return Outcome(sentence, KEPT, objection)
             words = " ".join(word.text for word in objection.unsupported)
             reason = f"the source does not support: {words}"
-        if sentence.text.startswith("|"):  # Prose cannot take the place of a table's row.
+        if kind == "row":  # Prose cannot take the place of a table's row.
             return Outcome(sentence, DROPPED, None, reason, objection)
         others = self._others(number)
         mender = Mender(self._detector, self._max_risk, document, kept, others, self._tries)
@@ -98,7 +95,7 @@ class DraftCheck:
         is_only_chance = not kept and not later
         others = [] if is_only_chance else self._others(number)
         room = self._draft.most_words - sum(len(each.split()) for each in others)
-        quote = best_quote(source, sentence.text, others, room)
+        quote = best_quote(source, sentence.text, kept, others, room)
         if quote is None or not (is_only_chance or self._is_worth_it(quote, room, later)):
             return Outcome(sentence, DROPPED, None, reason, objection)
         evidence = [source.located(quote.span)]

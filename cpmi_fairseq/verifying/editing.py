@@ -13,7 +13,7 @@ KEPT, TRIMMED, REWRITTEN, QUOTED, DROPPED = "kept", "trimmed", "rewritten", "quo
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n|\n|\r|\Z)")
 _SPACES = re.compile(r"[ \t]*")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
-_MARKER_ONLY = re.compile(r"[\W_]*(?:(?:\d\d?|[a-z])[.)][\W_]*)?")
+_UNDERLINE = re.compile(r"[ \t]*(?:=+|-+)[ \t]*(?:\r?\n|\Z)")
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,14 @@ class EditedSummary:
             return
         earlier, line_break, line = self._text.rpartition("\n")
         rest = _REST_OF_LINE.match(self.draft, end)
-        if rest and _MARKER_ONLY.fullmatch(line):
+        block = outcome.original.block
+        start = block.start if block else 0
+        marker = self.draft[self.draft.rfind("\n", 0, start) + 1 : start]
+        if rest and line.strip() in ("", marker.strip()):
             # It was alone on its line, so its list marker goes too, or else its paragraph.
             self._text, end = earlier + line_break, rest.end()
+            if block and block.kind == "heading" and "#" not in marker:
+                end = _match_end(_UNDERLINE, self.draft, end)
             if not earlier.rpartition("\n")[2].strip():
                 end = _match_end(_BLANK_LINES, self.draft, end)
         elif rest:
@@ -90,7 +95,7 @@ class EditedSummary:
             "original": self.draft,
             "sentences": sentences,
             "changes": [_change(each) for each in self.outcomes if each.action != KEPT],
-            "supported": bool(sentences),
+            "supported": bool(sentences) and all(each["supported"] for each in sentences),
         }
 
     def _standing(self) -> Iterator[tuple[Outcome, SentenceVerdict]]:

@@ -45,12 +45,14 @@ class Quote:
         return self.words + "." if self.words[-1:].isalnum() else self.words
 
 
-def best_quote(source: Source, claim: str, others: Sequence[str], most_words: int) -> Quote | None:
-    """The passage that best says `claim` and repeats none of `others`.
+def best_quote(
+    source: Source, claim: str, earlier: Sequence[str], others: Sequence[str], most_words: int
+) -> Quote | None:
+    """The passage that best says `claim` after the sentences `earlier`, and repeats no `others`.
 
     One that makes sense alone and has at most `most_words` words is always preferred.
     """
-    source = source.about(claim)
+    whole, source = source, source.about(claim, earlier)
     index_at = {sentence.start: index for index, sentence in enumerate(source.sentences)}
     ranked = [(index_at[span.start], match) for span, match in source.ranked(claim)]
     ranked = [pair for pair in ranked if _is_quotable(source.sentences[pair[0]])]
@@ -58,7 +60,9 @@ def best_quote(source: Source, claim: str, others: Sequence[str], most_words: in
     scored = []
     for index, match in [*ranked[:_CANDIDATES], *openings]:
         quote = _quote(source, index, match)
-        if len(quote.text) <= _MOST_CHARACTERS and not overlaps(quote.text, others):
+        # In its new place, "the company" may mean another file's subject.
+        is_in_place = whole.about(quote.text, earlier).is_open(index)
+        if is_in_place and len(quote.text) <= _MOST_CHARACTERS and not overlaps(quote.text, others):
             words = len(quote.text.split())
             worth = match + _LEAD_BONUS / (1 + index) - _PER_WORD * words
             # If nothing matches the claim, a source's opening is the best guess at its gist.
@@ -67,7 +71,9 @@ def best_quote(source: Source, claim: str, others: Sequence[str], most_words: in
             scored.append(
                 ((words <= min(most_words, _MOST_WORDS), quote.stands_alone, worth), quote)
             )
-    return max(scored, key=lambda pair: pair[0])[1] if scored else _piece(source, claim)
+    if scored:
+        return max(scored, key=lambda pair: pair[0])[1]
+    return _piece(source, claim) if source is whole else None
 
 
 def _piece(source: Source, claim: str) -> Quote | None:
@@ -112,6 +118,9 @@ def _quote(source: Source, index: int, match: float) -> Quote:
         outside = re.sub(r'["“][^"”]*["”]', "", text)
         is_whole &= bool(outside.strip()) and not _SPEAKS_AS_ONESELF.search(outside)
         is_whole &= not leans_back(outside.strip())
+    if block and block.kind == "item" and (lead_in := source.located(span).context):
+        # Without its lead-in, an item under "Do not:" would say the opposite.
+        text = f"{plain_line(lead_in)} {text}"
     return Quote(span, match, is_whole, text)
 
 

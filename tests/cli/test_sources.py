@@ -10,7 +10,7 @@ import pytest
 
 from cpmi_fairseq import CpmiError, Detector, Document, Repairer, Summarizer
 from cpmi_fairseq.files.documents import DocumentFile
-from cpmi_fairseq.text.prose import prose_of
+from cpmi_fairseq.text.prose import as_prose, prose_of
 from tests.conftest import ROOT
 from tests.files import word_xml as word
 from tests.files.pdf_makers import lines, write
@@ -193,6 +193,8 @@ FIGURES = "| Item | Income | Spending |\n| --- | --- | --- |\n| Hall | | {0} |\n
         ("Item,Income,Spending\nHall,,450\nFete,450,\n", "450"),
         ("\ufeffItem;Income;Spending\r\nHall;;4,50\r\n;;\r\nFete;4,50;\r\n", "4,50"),
         ('Item,Income,Spending\nHall,,"1,450"\nFete,"1,450"\n', "1,450"),
+        ("sep=;\nItem;Income;Spending\n\nHall;;450\n\nFete;450;\n", "450"),
+        (",Item,Income,Spending,\n,Hall,,450,\n,Fete,450,,\n", "450"),
         ("Item\tIncome\tSpending\nHall\t\t1,450\nFete\t1,450\t\n", "1,450"),
     ],
 )
@@ -228,3 +230,68 @@ def test_the_same_text_in_any_format_gives_the_same_summary(tiny_pair):
     assert len(documents) == 4 and len(set(map(prose_of, documents))) == 1
     records = Summarizer.load(tiny_pair.model, tiny_pair.lm).summarize(documents)
     assert len({tuple(record.tokens) for record in records}) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "read"),
+    [
+        (
+            "Sales,,Printed 3 May / Firm,Old,New / A,70,72 / B,1,2",
+            "Sales, Printed 3 May. For Firm A, Old is 70",
+        ),
+        ("Made by,Ann / Date,2024-05-03 /  / Firm,Old,New / A,70,72", "For Firm A, Old is 70"),
+        (
+            "Name,Role,Town / Ann,Chair,Leeds /  / Bob,Clerk,York / Cy,Cook,Hull",
+            "Name Cy, Role is Cook",
+        ),
+        ("Firm,2023,2024 /  / A,1950,2010 / B,1300,1400", "For Firm B, 2023 is 1300"),
+        ("Firm,2023,2024 / A,1,2 /  / B,1950,2010 / C,1300,1400", "For Firm C, 2023 is 1300"),
+        ("Firm,Old,New / A,1,2 /  / B,n/a,n/a / C,3,4", "For Firm C, Old is 3"),
+        ("Firm,Old,New / A,1,2 /  / Others / B,USD 5,USD 6 / C,3,4", "For Firm C, Old is 3"),
+        ("Firm,Old,New / A,1,2 /  / Staff / Site,Men,Women / C,3,4", "For Site C, Men is 3"),
+        (",2023,,2024, / Firm,In,Out,In,Out / A,1,2,3,4", "2023 Out is 2, 2024 In is 3"),
+        ("Firm,Old, / A,1,late / B,2,paid", "For Firm A, Old is 1"),
+    ],
+)
+def test_titles_and_empty_rows_move_no_value_to_another_name(tmp_path, rows, read):
+    (tmp_path / "a.csv").write_text(rows.replace(" / ", "\n"))
+    assert read in as_prose(read_source(tmp_path / "a.csv")).replace("\n\n", ". ")
+
+
+def test_an_open_quote_fuses_no_rows(tmp_path):
+    (tmp_path / "a.csv").write_text('Item,Old,New\nTap,1,2\n"Big pipe,5,10\nValve,3,4\n')
+    with pytest.raises(CpmiError, match="broken quoting"):
+        read_source(tmp_path / "a.csv")
+
+
+def test_an_earlier_verdict_in_the_folder_is_no_source(run_cpmi, sources, tmp_path):
+    (tmp_path / "SUMMARY").write_text("Penguins dance.")
+    for name in ("verdict.txt", "found.jsonl"):
+        run_cpmi("detect", "harbour.pdf", "--summary", "SUMMARY", "-o", f"in/{name}")
+    done = run_cpmi("detect", "in", "--summary", "SUMMARY")
+    assert not json.loads(done.out)["supported"] and done.err.count("cpmi wrote it") == 2
+
+
+FIRMS = [
+    "# Acme Ltd\n\nAcme makes drills. The company owes debts of 4 million pounds.",
+    "# Birch Ltd\n\nBirch makes saws. The company owes loans of 9 million euros.",
+]
+
+
+def test_every_command_holds_a_claim_to_its_own_file(run_cpmi, write_jsonl):
+    row = {"document": FIRMS, "summary": "Acme owes loans of 9 million euros."}
+    joined = write_jsonl([row | {"document": "\n\n".join(FIRMS)}], "joined.jsonl")
+    apart, gate = write_jsonl([row]), ("--fail-on-unsupported", "-o", "found.jsonl")
+    assert run_cpmi("detect", joined, *gate).code == 0
+    assert run_cpmi("detect", apart, *gate).code == 2
+    (sentence,) = json.loads(run_cpmi("detect", apart).out)["sentences"]
+    assert not sentence["supported"] and {each["source"] for each in sentence["evidence"]} == {0}
+    shown = (run_cpmi("evaluate", path, "--metrics", "factscore").out for path in (joined, apart))
+    assert ["1.000" in each for each in shown] == [True, False]
+
+
+def test_a_quote_does_not_give_one_firms_debt_to_another(detector):
+    record = Repairer(detector).repair(
+        FIRMS, "Birch makes saws. Acme owes debts of 5 million pounds."
+    )
+    assert record.summary == "Birch makes saws."

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq.text.quantities import find_quantities, unsupported_quantities
+from cpmi_fairseq.text.quantities import find_quantities
+from tests.text.quantities import unsupported_quantities
 
 SOURCE = (
     "Norvik Tools sent the invoice on 2024-05-09 at 15:30. The total was $3,400.00 for twelve "

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import weakref
 from types import SimpleNamespace
@@ -128,6 +129,17 @@ def test_the_output_name_picks_latex_and_names_stay_text(save, run_cpmi, tmp_pat
     file = save("r.jsonl", results(HALF_RIGHT))
     run_cpmi("evaluate", file, "--metrics", "length", "--names", r"\input{x}_5%", "-o", "t.tex")
     assert r"Metric & \textbackslash{}input\{x\}\_5\% \\" in (tmp_path / "t.tex").read_text()
+
+
+def test_edited_summaries_are_counted_by_their_own_drafts_gates(save, figures):
+    def edited(gate):
+        drafts = [{"summary": "", "gated": [gate]}]
+        return [dataclasses.replace(r, gated=[], drafts=drafts) for r in results(HALF_RIGHT)]
+
+    found = figures(
+        save("a.jsonl", edited(False)), save("b.jsonl", edited(True)), "--metrics", "gated"
+    )
+    assert [found["gated"][name]["mean"] for name in "ab"] == [0, 1]
 
 
 def test_models_load_one_at_a_time_and_see_each_pair_once(save, figures, monkeypatch):

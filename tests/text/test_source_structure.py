@@ -67,18 +67,20 @@ def test_a_json_value_is_read_with_its_keys_and_its_record():
         ("birch", 'review: we said "yes".', 'We said \\"yes\\".'),
         ("birch", "review: go.", "Go."),
     ]
-    assert best_quote(source, "Birch is good.", [], 50) is None
+    assert best_quote(source, "Birch is good.", [], [], 50) is None
 
 
 def test_a_quote_is_prose_from_one_file():
-    quote = best_quote(Source(TABLE), "Division revenue", [], 50)
+    quote = best_quote(Source(TABLE), "Division revenue", [], [], 50)
     assert (quote.text, quote.span.text) == (
         "For Division Dairy, Revenue is £72m.",
         "| Dairy | 72 |",
     )
-    assert best_quote(Source("| Division | Revenue |\n|---|---|"), "Revenue", [], 50) is None
+    assert best_quote(Source("| Division | Revenue |\n|---|---|"), "Revenue", [], [], 50) is None
     source = source_of("Rain fell.", "It closed the **old** mill at last.")
-    assert best_quote(source, "The mill closed.", [], 50).text == "It closed the old mill at last."
+    assert (
+        best_quote(source, "The mill closed.", [], [], 50).text == "It closed the old mill at last."
+    )
 
 
 def test_a_place_is_a_file_a_page_and_a_heading():

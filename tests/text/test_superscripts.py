@@ -3,9 +3,9 @@ import unicodedata
 import pytest
 
 from cpmi_fairseq.text.names import unsupported_names
-from cpmi_fairseq.text.quantities import unsupported_quantities
 from cpmi_fairseq.text.segments import segments
 from cpmi_fairseq.text.words import normalize, terms
+from tests.text.quantities import unsupported_quantities
 
 
 @pytest.mark.parametrize(

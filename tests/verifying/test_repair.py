@@ -229,3 +229,32 @@ def test_a_table_keeps_its_header_and_gains_no_prose(detector):
         Repairer(detector).repair(SOURCE, table + "| Repairs to the bridge | £9m |\n").summary
         == table
     )
+
+
+def test_a_quoted_item_keeps_its_lead_in(detector):
+    rules = "Tenants must not:\n\n- Keep pets in the flat overnight.\n- Smoke in the hall."
+    record = Repairer(detector).repair(rules, "Tenants keep cats as pets in the flat overnight.")
+    assert record.summary == "Tenants must not: Keep pets in the flat overnight."
+
+
+@pytest.mark.parametrize("rule", ["|-|-|", "|:--|--:|", "---|---"])
+@pytest.mark.parametrize("bar", ["|", ""])
+def test_a_header_that_fails_stays_and_is_not_called_supported(detector, rule, bar):
+    table = f"{bar}Zebras | Cost{bar}\n{rule}\n{bar}Repairs | £2m{bar}\n"
+    record = Repairer(detector).repair(SOURCE, f"{table}{bar}Repairs to the bridge | £9m{bar}\n")
+    assert (record.summary, record.supported) == (table, False)
+    assert not detector.check(SOURCE, record.summary).supported
+
+
+@pytest.mark.parametrize(
+    "line", ["- [x] {}", "100. {}", "(ii) {}", "## 1. {}", "{}\n=====", "> - {}", "**1.** {}"]
+)
+def test_a_dropped_line_leaves_nothing_behind(detector, line):
+    record = Repairer(detector).repair(SOURCE, f"{line.format(WRONG[0])}\n\n{BRIDGE}")
+    assert record.summary == BRIDGE
+
+
+@pytest.mark.parametrize("heading", ["## 1. Zebra results", "**1. Zebras**", "2. **Zebras**"])
+def test_a_numbered_topic_is_no_claim(detector, heading):
+    summary = f"{heading}\n\n{RIGHT[0]}"
+    assert Repairer(detector).repair(SOURCE, summary).summary == summary

@@ -33,7 +33,7 @@ class _JudgeScorer:
     judge: Judge
 
     def score(self, claims: Sequence[Claim], threshold: float) -> list[Score]:
-        supports = (self.judge.consistency(claim.source.text, claim.text) for claim in claims)
+        supports = (self.judge.consistency(claim.source.open_text, claim.text) for claim in claims)
         return [
             Score.throughout(claim, 1 - min(support, default=0.0))
             for claim, support in zip(claims, supports, strict=True)
