@@ -82,6 +82,13 @@ def test_a_paragraph_runs_on_over_pages_whose_title_is_kept_once(browser):
     assert file.text == "Annual report\n\n" + " ".join(words) and len(file.page_starts) > 3
 
 
+@pytest.mark.parametrize("style", ["", "columns: 3; text-align: justify"])
+def test_loose_lines_make_no_table_and_kerning_joins_no_words(browser, style):
+    words = ["EPA Administrator", "governmental", "responsibilities", "of", "role", "and", "the"]
+    text = " ".join(random.Random(0).choices(words, k=500))
+    assert printed(browser, f"<p style='{style}'>{text}</p>").text.split() == text.split()
+
+
 def test_every_page_has_its_start():
     file = drawn([], lines(PROSE), lines("and back.", "", "Second."), [], lines("Third."), [])
     assert file.text == f"{PROSE} and back.\n\nSecond.\n\nThird."
@@ -185,6 +192,14 @@ def test_a_field_is_read_as_it_is_shown(tmp_path):
     stored, count = re.subn(rb"/V \(5\.0%\)", b"/V (0.05)", path.read_bytes())
     path.write_bytes(stored)
     assert count == 1 and read_pdf(path, "a").text == "Rate: 5.0%"
+
+
+def test_text_that_is_typed_over_the_page():
+    def typed(canvas):
+        canvas.freeTextAnnotation("Ann Lee", "/Helv 11 Tf", Rect=(130, 695, 230, 712))
+
+    file = drawn([lines("Signed by", "on 3 May.", step=30), typed])
+    assert file.text == "Signed by Ann Lee on 3 May."
 
 
 def test_boxes_that_are_drawn_as_shapes(browser):

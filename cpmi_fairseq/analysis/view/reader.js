@@ -133,7 +133,7 @@ function passageQuote(passage, sentence) {
   return element(
     "blockquote", { class: passage.text === undefined ? "" : "only-here" },
     quiet(evidenceName(sentence)), passage.place && placeOf(passage),
-    passage.header && element("p", { class: "quiet", dir: "auto" }, passage.header),
+    passage.context && element("p", { class: "quiet", dir: "auto" }, passage.context),
     element("p", { dir: "auto" }, text),
   );
 }

@@ -3,6 +3,7 @@
 import functools
 import math
 import statistics
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +29,17 @@ def may_be_scan(runs: list[Word], drawings: Drawings, paper: Box) -> bool:
     is_bare = sum(len(run.text) for run in runs) < 200
     if is_bare and drawings.shapes - len(drawings.rules) > 300:
         return True
-    covered = sum(paper.shared_area(picture) for picture in drawings.pictures)
-    if covered <= (0.1 if is_bare else 0.3) * paper.width * paper.height:
+    share = share_of_pictures(drawings, paper)
+    if share <= (0.1 if is_bare else 0.3):
         return False
     corners = [corner for box in drawings.pictures for corner in (box[:2], box[2:])]
     region = Box.around(corners)
-    return sum(region.shared_area(run.box.turned(-run.angle)) for run in runs) < 0.05 * covered
+    written = sum(region.shared_area(run.box.turned(-run.angle)) for run in runs)
+    return written < 0.05 * share * paper.width * paper.height
+
+
+def share_of_pictures(drawings: Drawings, paper: Box) -> float:
+    return min(1, sum(map(paper.shared_area, drawings.pictures)) / (paper.width * paper.height))
 
 
 def picture_of(page: Any, runs: list[Word], side: int) -> Picture:
@@ -46,7 +52,8 @@ def picture_of(page: Any, runs: list[Word], side: int) -> Picture:
 
 
 def is_blank(picture: Picture) -> bool:
-    return bool(picture.shades.min() > 200)
+    paper_shade = np.median(picture.shades)
+    return bool(paper_shade > 200 and picture.shades.min() > paper_shade - 20)
 
 
 def is_photograph(picture: Picture, boxes: list[Box]) -> bool:
@@ -122,7 +129,10 @@ def _placed(found: list[tuple[str, np.ndarray]], paper: Box, angle: int) -> list
 
 def _in_columns(words: list[Word]) -> list[Word]:
     """From top to bottom, but two columns of prose one after the other."""
-    words = [word for row in rows_by_place(words) for word in row]
+    rows = rows_by_place(words)
+    for before, word in chain.from_iterable(map(pairwise, rows)):  # Boxes of two cells may overlap.
+        before.right = min(before.right, word.left - 0.3 * word.size)
+    words = list(chain.from_iterable(rows))
     prose = [word for word in words if len(word.text) > 25]
     if not prose:
         return words
