@@ -1,7 +1,7 @@
 """Writing the paragraphs and tables that a reader found as GitHub-flavoured Markdown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
@@ -11,7 +11,7 @@ from cpmi_fairseq.files.typography import tidy
 # markdown-it drops what is nested more deeply.
 _DEEPEST_LIST = 9
 _MARKDOWN_NUMBER = re.compile(r"[0-9]{1,9}[.)]")
-_INLINE_MARK = re.compile(r"[\\`*_\[<&~]")
+INLINE_MARK = re.compile(r"[\\`*_\[<~]|&(?=#?\w+;)")
 # Each branch ends where a backslash stops the line from opening a block.
 _BLOCK_MARK = re.compile(
     r"^(?:[0-9]{1,9}(?=[.)](?: |$))"
@@ -68,7 +68,7 @@ def markdown_of(blocks: Iterable[Content]) -> str:
     after_item = False
     for block in blocks:
         if isinstance(block, Paragraph) and block.heading:
-            written += ["\n\n", _heading(block)]
+            written += ["\n\n", heading_marker(block.heading), escaped_heading(block.labelled_text)]
             open_items, after_item = [], False
             continue
         label = block.label if isinstance(block, Paragraph) else None
@@ -90,34 +90,40 @@ def markdown_of(blocks: Iterable[Content]) -> str:
 
 def _marker_and_text(block: Content) -> tuple[str, str]:
     if isinstance(block, PipeTable):
-        header, *rows = ([_inline(cell).replace("|", r"\|") for cell in row] for row in block.rows)
-        return "", "\n".join(map(_row, [header, ["---"] * len(header), *rows]))
+        return "", "\n".join(table_rows(block.rows))
     if block.label and _MARKDOWN_NUMBER.fullmatch(block.label):
-        return f"{block.label} ", _escaped(block.text)
-    return "" if block.label is None else "- ", _escaped(block.labelled_text)
+        return f"{block.label} ", escaped_paragraph(block.text)
+    return "" if block.label is None else "- ", escaped_paragraph(block.labelled_text)
 
 
-def _row(cells: list[str]) -> str:
-    return "|" + "".join(f" {cell} |" if cell else " |" for cell in cells)
+def table_rows(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The Markdown of each row. The first row is the header, and has the rule under it."""
+    cells = ([_escaped_inline(cell).replace("|", r"\|") for cell in row] for row in rows)
+    header, *body = ("|" + "".join(f" {cell} |" if cell else " |" for cell in row) for row in cells)
+    return [f"{header}\n|{' --- |' * len(rows[0])}", *body]
 
 
-def _heading(block: Paragraph) -> str:
-    text = _inline(block.labelled_text.replace("\n", " "))
-    return "#" * min(block.heading, 6) + " " + re.sub(r"(?<![^ ])(?=#+$)", r"\\", text)
+def heading_marker(level: int) -> str:
+    return "#" * min(level, 6) + " "
 
 
-def _escaped(text: str) -> str:
+def escaped_heading(text: str) -> str:
+    """A heading's text on one line. Markdown would drop a `#` that stands alone at its end."""
+    return re.sub(r"(?<![^ ])(?=#+$)", r"\\", _escaped_inline(text.replace("\n", " ")))
+
+
+def escaped_paragraph(text: str) -> str:
     """A paragraph's text, with backslashes only if Markdown would otherwise change it."""
     light = _BLOCK_MARK.sub(r"\g<0>\\", text)
-    if not _INLINE_MARK.search(text) or _reads_as(light, text):
+    if not INLINE_MARK.search(text) or _reads_as(light, text):
         return light
-    return _BLOCK_MARK.sub(r"\g<0>\\", _INLINE_MARK.sub(r"\\\g<0>", text))
+    return _BLOCK_MARK.sub(r"\g<0>\\", INLINE_MARK.sub(r"\\\g<0>", text))
 
 
-def _inline(text: str) -> str:
-    if not _INLINE_MARK.search(text) or _reads_as(text, text):
+def _escaped_inline(text: str) -> str:
+    if not INLINE_MARK.search(text) or _reads_as(text, text):
         return text
-    return _INLINE_MARK.sub(r"\\\g<0>", text)
+    return INLINE_MARK.sub(r"\\\g<0>", text)
 
 
 def _reads_as(markdown: str, text: str) -> bool:

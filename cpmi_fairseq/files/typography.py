@@ -3,6 +3,7 @@
 import re
 
 TICKED_BOX, EMPTY_BOX = "☒", "☐"
+CHECK_BOXES = TICKED_BOX + EMPTY_BOX
 # A page shows space here, though its text has none. XML and parsed HTML cannot hold NUL.
 GAP = "\0"
 
@@ -45,6 +46,10 @@ def _shifted(text: str, characters: dict[str, str], mark: str) -> str:
 def struck(text: str) -> str:
     """What stands for struck text: nothing, unless it had a space that kept two words apart."""
     return GAP if text != text.strip() else ""
+
+
+def check_box(is_ticked: bool) -> str:
+    return TICKED_BOX if is_ticked else EMPTY_BOX
 
 
 def picture(description: str) -> str:

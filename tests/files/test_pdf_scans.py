@@ -75,7 +75,7 @@ def test_a_scanned_table_keeps_its_columns(scan_of):
     }
     page = [lines(*cells, x=x, y=130, step=22) for x, cells in columns.items()]
     assert drawn(scan_of(page), pagesize=PAPER).text == (
-        "| Site | Income | Spending |\n| --- | --- | --- |\n| Hall |  | 450 |\n| Pier | 75 |  |"
+        "| Site | Income | Spending |\n| --- | --- | --- |\n| Hall | | 450 |\n| Pier | 75 | |"
     )
 
 

@@ -41,7 +41,8 @@ def as_html(rows):
 
 def as_markdown(rows):
     rows = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
-    return "\n".join("| " + " | ".join(c.replace("|", r"\|") for c in row) + " |" for row in rows)
+    texts = ("| " + " | ".join(c.replace("|", r"\|") for c in row) + " |" for row in rows)
+    return "\n".join(texts).replace("|  ", "| ")
 
 
 @pytest.mark.parametrize("style", STYLES)

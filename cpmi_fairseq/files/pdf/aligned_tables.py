@@ -1,13 +1,12 @@
 """Tables with few rules or none, found by phrases that stand under one another."""
 
-import re
 from bisect import insort
 from dataclasses import dataclass, replace
 from itertools import chain, combinations, groupby, pairwise
 
 from cpmi_fairseq.files.pdf.geometry import Line, Phrase, text_of
-from cpmi_fairseq.files.pdf.lines import has_columns, is_evenly_spaced, is_prose
-from cpmi_fairseq.files.pdf.paragraphs import join_wrapped
+from cpmi_fairseq.files.pdf.joining import join_wrapped
+from cpmi_fairseq.files.pdf.lines import FIGURE, has_columns, is_evenly_spaced, is_prose
 
 # A band is the lines that stand side by side: a row whose cells may each wrap.
 Band = list[Line]
@@ -16,7 +15,6 @@ Band = list[Line]
 _TALLEST_ROW = 12  # In sizes of type. Whatever is taller is a column of the page.
 _MOST_PHRASES = 100  # In one row. More are the labels of a map or a plot.
 _WIDEST_STEP = 3.2
-_FIGURE = re.compile(r"\W*\d[\d\W]*")
 
 
 @dataclass
@@ -75,7 +73,7 @@ def _is_beside(band: Band, line: Line) -> bool:
 
 def _rows_of_figures(band: Band) -> list[Band]:
     """A figure does not wrap, so figures under one another are a table drawn column by column."""
-    figures = [line for line in band if _FIGURE.fullmatch(line.text)]
+    figures = [line for line in band if FIGURE.fullmatch(line.text)]
     if len({round(line.baseline) for line in figures}) < max(
         2, len({round(line.baseline) for line in band}) - 1
     ):
@@ -159,10 +157,10 @@ def _wraps(above: Band, band: Band, columns: list[Column]) -> bool:
     under = _under(line.phrases[0], columns)
     is_close = last.page == line.page and 0 < line.baseline - last.baseline < 1.6 * line.size
     is_same_cell = under == _under(last.phrases[-1], columns)
-    if is_same_cell and under != [0] and not _FIGURE.fullmatch(line.text):
+    if is_same_cell and under != [0] and not FIGURE.fullmatch(line.text):
         return is_close and _width(band) == 1
     is_lower_case = line.text[0].islower() and not _phrases(above)[0][0].text[0].islower()
-    has_figures = any(_FIGURE.fullmatch(text_of(phrase)) for phrase in _phrases(band))
+    has_figures = any(FIGURE.fullmatch(text_of(phrase)) for phrase in _phrases(band))
     return is_close and is_lower_case and (is_same_cell or not has_figures)
 
 
@@ -174,7 +172,7 @@ def _table(bands: list[Band]) -> list[Line]:
     columns: list[Column] = []
     for at in sorted(range(len(bands)), key=lambda at: -widths[at]):
         _widen(columns, bands[at], at)
-    if not any(_FIGURE.fullmatch(text_of(phrase)) for phrase in _phrases(bands[0])[1:]):
+    if not any(FIGURE.fullmatch(text_of(phrase)) for phrase in _phrases(bands[0])[1:]):
         _join_headers_to_values(columns)
     rows = [list(bands[0])]
     for band in bands[1:]:
@@ -199,7 +197,7 @@ def _table(bands: list[Band]) -> list[Line]:
 def _are_loose_lines(bands: list[Band]) -> bool:
     """Whether these are justified lines of prose, whose wide spaces line up by chance."""
     lines = list(chain.from_iterable(bands))
-    return not any(_FIGURE.fullmatch(line.words[-1].text) for line in lines[1:]) and all(
+    return not any(FIGURE.fullmatch(line.words[-1].text) for line in lines[1:]) and all(
         abs(line.right - lines[0].right) < 1
         and (is_prose(line.words) or is_evenly_spaced(line.words))
         for line in lines
@@ -235,7 +233,7 @@ def _cells(row: Band, columns: list[Column]) -> list[str]:
     for phrase in _phrases(row):
         under = _under(phrase, columns) or [0]
         # A figure that stands close to its neighbour still belongs to the column that it is in.
-        is_crowded = len(under) > 1 and _FIGURE.fullmatch(phrase[-1].text)
+        is_crowded = len(under) > 1 and FIGURE.fullmatch(phrase[-1].text)
         at = under[0]
         for part in [[word] for word in phrase] if is_crowded else [phrase]:
             at = (_under(part, columns) or [at])[0]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from cpmi_fairseq.files.pdf.characters import runs_on
 from cpmi_fairseq.files.pdf.geometry import Box, Word, text_of, usual_size
 from cpmi_fairseq.files.pdf.lines import rows_by_place, rows_of, words_of
+from cpmi_fairseq.files.typography import EMPTY_BOX, TICKED_BOX, check_box
 
 
 class Field(NamedTuple):
@@ -35,7 +36,9 @@ def fields_on(pdf: Any, number: int, printed: list[Word]) -> list[Field]:
     for text, box in stored:
         inside = [run for run in added if box.holds(*run.box.turned(-run.angle).centre)]
         shown = " ".join(text_of(words_of(row)) for row in rows_of(inside)).replace("_", "")
-        if text not in ("☒", "☐") and "".join(shown.split()) not in "".join(text.split()):
+        if text not in (TICKED_BOX, EMPTY_BOX) and "".join(shown.split()) not in "".join(
+            text.split()
+        ):
             text = shown
         if text.strip():
             fields.append(Field(" ".join(re.sub("[\0-\x1f]", " ", text).split()), box))
@@ -69,13 +72,13 @@ def _value(note: Any, form: Any) -> str:
     if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON) or (
         kind < 0 and entry(b"AS")
     ):
-        return "☐" if (entry(b"AS") or entry(b"V")) in ("", "Off") else "☒"
+        return check_box((entry(b"AS") or entry(b"V")) not in ("", "Off"))
     if kind < 0:
         return entry(b"V")
     if kind == raw.FPDF_FORMFIELD_LISTBOX:
         options = range(raw.FPDFAnnot_GetOptionCount(form, note))
         return " ".join(
-            "☐☒"[bool(raw.FPDFAnnot_IsOptionSelected(form, note, at))]
+            check_box(raw.FPDFAnnot_IsOptionSelected(form, note, at))
             + " "
             + _string(raw.FPDFAnnot_GetOptionLabel, form, note, at)
             for at in options

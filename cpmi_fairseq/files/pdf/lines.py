@@ -10,19 +10,18 @@ from itertools import groupby, pairwise
 
 from cpmi_fairseq.files.pdf.characters import NARROWEST_SPACE, UNREADABLE
 from cpmi_fairseq.files.pdf.geometry import Line, Phrase, Word, text_of
+from cpmi_fairseq.files.typography import CHECK_BOXES, lowered, raised
 
 BULLET = re.compile(f"[•◦▪●○■‣∙·⁃➢►{UNREADABLE}]")
 NUMBER = re.compile(r"\d{1,3}[.)]")
 LETTER = re.compile(r"\(?([a-z]|[ivx]{1,5})[.)]|\((\d{1,2}|[A-Z])\)")
 NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*∗†‡]+|\^\(\w+\)")
+FIGURE = re.compile(r"\W*\d[\d\W]*")
 _PREFIX = re.compile(f"{BULLET.pattern}|[$£€]")
 _LABEL = re.compile(
     "|".join(each.pattern for each in (NUMBER, LETTER, NOTE_MARK))
-    + r"|[-–o☐☒]|\[\w+\]|\d+(\.\d+)+\.|.*:"
+    + rf"|[-–o{CHECK_BOXES}]|\[\w+\]|\d+(\.\d+)+\.|.*:"
 )
-_RAISED = dict(zip("0123456789+-−–=()ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿⁱ", strict=True))
-_LOWERED = dict(zip("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎", strict=True))
-_CLEAR_ON_THE_LINE = re.compile(r"st|nd|rd|th|\[.*\]|[^\w+−–=-]+")
 
 
 def rows_of(runs: Sequence[Word]) -> list[list[Word]]:
@@ -75,7 +74,7 @@ def _touches(word: Word, following: Word) -> bool:
     two_numbers = word.text[-1].isdigit() and following.text[0].isdigit()
     if two_numbers and (is_overprinted or abs(word.baseline - following.baseline) > 1):
         return False
-    is_box = word.text in "☐☒" or following.text in "☐☒"
+    is_box = word.text in CHECK_BOXES or following.text in CHECK_BOXES
     return not is_box and word.gap_to(following) < NARROWEST_SPACE * max(word.size, following.size)
 
 
@@ -109,7 +108,7 @@ def _with_scripts(row: list[Word]) -> list[Word]:
         is_stacked = places[0] and shifts[places[0] - 1] > 0 and above.right > script.left + 1
         if is_stacked and above.left > host.right + 0.08 * host.size:
             runs[-1].text += "⁄"
-        runs.append(replace(script, text=_as_script(text, shift)))
+        runs.append(replace(script, text=raised(text) if shift > 0 else lowered(text)))
     return runs
 
 
@@ -122,13 +121,6 @@ def _shift(run: Word, host: Word) -> int:
         rise > 0.2 and run.size <= host.size and host.gap_to(run) < NARROWEST_SPACE * host.size
     )
     return int(is_raised and run.text.isdigit())
-
-
-def _as_script(text: str, shift: int) -> str:
-    forms, mark = (_RAISED, "^") if shift > 0 else (_LOWERED, "_")
-    if _CLEAR_ON_THE_LINE.fullmatch(text):
-        return text
-    return "".join(forms[each] for each in text) if set(text) <= set(forms) else f"{mark}({text})"
 
 
 def phrases_of(words: list[Word], has_spaces: bool) -> list[Phrase]:

@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 from cpmi_fairseq.files.pdf.characters import directions
-from cpmi_fairseq.files.pdf.drawings import Drawings, add_marks, remove_struck
+from cpmi_fairseq.files.pdf.drawings import Drawings
 from cpmi_fairseq.files.pdf.forms import Field, add_fields
 from cpmi_fairseq.files.pdf.geometry import Box, Line, Word
 from cpmi_fairseq.files.pdf.lines import phrases_of, rows_of, words_of
+from cpmi_fairseq.files.pdf.marks import add_marks, remove_struck
 from cpmi_fairseq.files.pdf.ruled_tables import with_ruled_tables
 
 

@@ -6,27 +6,28 @@ would not have fitted on it; any other break is the author's.
 
 import re
 import statistics
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import regex
-
 from cpmi_fairseq.files.pdf.geometry import Line
-from cpmi_fairseq.files.pdf.lines import BULLET, LETTER, NOTE_MARK, NUMBER
+from cpmi_fairseq.files.pdf.joining import UNSPACED
+from cpmi_fairseq.files.pdf.lines import BULLET, FIGURE, LETTER, NOTE_MARK, NUMBER
+from cpmi_fairseq.files.typography import CHECK_BOXES
+from cpmi_fairseq.text.cohesion import is_finished
 
-SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]⁰¹²³⁴-⁹]*$")
 _SPEAKER = re.compile(r"\S+( [A-Z0-9]\S*){0,2}: ")
 _CONTENTS_ENTRY = re.compile(r"(\. ?){4} ?\d+$")
-_UNSPACED = regex.compile(r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\uff01-\uff65]")
 _SCRIPT = re.compile(r"[¹²³⁰-₎]|[_^]\(|\d(st|nd|rd|th)")
-_BROKEN_FIGURE = re.compile(r"\S*\d(,(\d\d\n\d|\d\n\d\d|\n\d{3})|\n,\d{3})([.,]\d+)*")
 _NEIGHBOURS = 12
+# In print, a colon ends a sentence, an ellipsis need not, and * and _ are not Markdown's marks.
+_AS_PRINTED = str.maketrans(":…*_", ".   ")
 
 
 @dataclass
 class Block:
-    """A table's rows, or the lines of a paragraph, of which an item's has a `marker`.
+    """The rows of a table, or the lines of a paragraph or of a list's item, which has a `marker`.
 
     A block `is_attached` if only a line break parts it from the block before.
     """
@@ -62,8 +63,31 @@ def blocks_of(lines: Sequence[Line]) -> list[Block]:
     return blocks
 
 
+def in_reading_order(body: list[Block], asides: list[Block]) -> list[Block]:
+    """The body with the asides among its blocks.
+
+    An aside that interrupts a block on the block's first page goes before the block, so that it
+    stays on its page. Any other aside follows the block in which it was drawn.
+    """
+    starts = [block.lines[0].order for block in body]
+
+    def place(aside: Block) -> float:
+        first = aside.lines[0]
+        at = bisect(starts, first.order) - 1
+        around = body[at].lines if at >= 0 else [first]
+        interrupts = around[-1].order > first.order and around[0].page == first.page
+        return around[0].order - 0.5 if interrupts else first.order
+
+    placed = [*zip(starts, body, strict=True), *((place(aside), aside) for aside in asides)]
+    return [block for _, block in sorted(placed, key=lambda each: each[0])]
+
+
+def ends_sentence(text: str) -> bool:
+    return is_finished(text.translate(_AS_PRINTED))
+
+
 def _marker(line: Line) -> str:
-    """What the line starts with, if that may mark an item of a list."""
+    """The line's first word if it may be a list's bullet or number, and otherwise nothing."""
     first, _, rest = line.text.partition(" ")
     if line.cells or line.text == "•":
         return ""
@@ -77,16 +101,18 @@ def _marker(line: Line) -> str:
 
 
 def _continues_table(block: Block, row: Line) -> bool:
-    """A table goes on over a page's end if the next has its columns, and no other header."""
+    """Whether the row belongs to the block's table, which may go on over a page's end."""
     header, last = block.lines[0], block.lines[-1]
     if len(row.cells) != len(header.cells) or not row.starts_table:
         return len(row.cells) == len(header.cells)
-    has_figures = any(re.fullmatch(r"\W*\d[\d\W]*", cell) for cell in row.cells)
+    has_figures = any(map(FIGURE.fullmatch, row.cells))
     is_data = not row.is_bold and (header.is_bold or has_figures)
     return row.page == last.page + 1 and (row.cells == header.cells or is_data)
 
 
 class _Layout:
+    """Judges the break after each line by the document's usual spacing and margins."""
+
     def __init__(self, lines: Sequence[Line]) -> None:
         self._lines = lines
         self._left_margin = min(line.left - line.paper.left for line in lines)
@@ -97,14 +123,14 @@ class _Layout:
         known = [step for step in inner if step] or [min(filter(None, [*steps, 1.5]))]
         self._widest_step = 1.2 * statistics.median(known)
         self.has_spaced_paragraphs = any(
-            step > self._widest_step and _same_size(*pair) and SENTENCE_END.search(pair[0].text)
+            step > self._widest_step and _same_size(*pair) and ends_sentence(pair[0].text)
             for step, pair in zip(steps, pairs, strict=True)
         )
 
     def starts_item(self, at: int, block: Block) -> bool:
         """Whether the next line starts with a marker, and not a wrapped sentence's number."""
         line, following = self._lines[at : at + 2]
-        if BULLET.match(following.text) or SENTENCE_END.search(line.text) or line.text[-1] == ";":
+        if BULLET.match(following.text) or ends_sentence(line.text) or line.text[-1] == ";":
             return True
         is_outdented = following.left < block.lines[0].left + line.size
         return bool(block.marker and is_outdented) or not self._is_full(at)
@@ -125,8 +151,8 @@ class _Layout:
             line.is_bold != following.is_bold and all(each.is_bold for each in block.lines[-3:])
         ):
             return "\n\n"
-        is_turn = SENTENCE_END.search(line.text) and _SPEAKER.match(following.text)
-        if is_turn or _CONTENTS_ENTRY.search(line.text[-20:]) or following.text[0] in "☐☒":
+        is_turn = ends_sentence(line.text) and _SPEAKER.match(following.text)
+        if is_turn or _CONTENTS_ENTRY.search(line.text[-20:]) or following.text[0] in CHECK_BOXES:
             return "\n" if step else "\n\n"
         shift = (following.left - line.left) / line.size if step else 0
         if not self._is_full(at):
@@ -135,9 +161,10 @@ class _Layout:
             return "\n"
         # After a paragraph's first line, an indent is a hanging one.
         is_set_off = (shift < -0.5 if block.marker else shift > 0.5) and len(block.lines) > 1
-        return "\n\n" if is_set_off and SENTENCE_END.search(line.text) else ""
+        return "\n\n" if is_set_off and ends_sentence(line.text) else ""
 
     def _is_full(self, at: int) -> bool:
+        """Whether the next line's first word would not have fitted on this line."""
         line, following = self._lines[at : at + 2]
         nearby = range(max(0, at - _NEIGHBOURS), min(at + _NEIGHBOURS, len(self._lines) - 1))
         in_column = [
@@ -150,7 +177,7 @@ class _Layout:
         first = following.words[0]
         # OCR gives a whole line as one word.
         width = (first.right - first.left) * len(first.text.split(" ")[0]) / len(first.text)
-        word = 2 * line.size if _UNSPACED.match(following.text) else width
+        word = 2 * line.size if UNSPACED.match(following.text) else width
         return line.right + 0.55 * line.size + word > margin
 
 
@@ -171,48 +198,6 @@ def _is_surely_wrapped(line: Line, following: Line) -> bool:
         line.right - line.left > 0.25 * line.paper.width
         and line.size <= 1.3 * following.size
         and following.text[0].islower()
-        and not (line.cells or following.cells or SENTENCE_END.search(line.text))
+        and not (line.cells or following.cells or ends_sentence(line.text))
         and not _marker(following)
     )
-
-
-class Joiner:
-    """Makes a wrapped line ready for the next to follow, by how the whole text spells its words."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._words = {word.lower() for text in texts for word in re.findall(r"\w+(?:-\w+)*", text)}
-        # Most programs break only at a word's own hyphen. One that adds hyphens gives itself away
-        # by splitting a word that stands whole elsewhere.
-        broken = (_halves(*pair) for pair in pairwise(texts))
-        self._adds_hyphens = any("".join(pair) in self._words for pair in broken if pair)
-
-    def __call__(self, text: str, following: str) -> str:
-        pair = _halves(text, following)
-        is_added = pair and self._adds_hyphens and "-".join(pair) not in self._words
-        if is_added or text.endswith("\xad"):
-            return text[:-1]
-        unspaced = _UNSPACED.match(text[-1:]) and _UNSPACED.match(following)
-        at_dash = re.search(r"\S[-–—]$", text[-2:]) or re.match(r"—\S", following)
-        return text if unspaced or at_dash else f"{text} "
-
-
-def join_wrapped(texts: list[str]) -> str:
-    """The lines of one cell, as one text."""
-    if len(texts) < 2:
-        return "".join(texts)
-    join = Joiner(texts)
-    # A narrow cell may break a figure, such as 1,200, anywhere.
-    return (
-        "".join(
-            text if _BROKEN_FIGURE.fullmatch(f"{text}\n{following}") else join(text, following)
-            for text, following in pairwise(texts)
-        )
-        + texts[-1]
-    )
-
-
-def _halves(text: str, following: str) -> tuple[str, str] | None:
-    if not text.endswith("-"):
-        return None
-    head, tail = re.search(r"\b([^\W\d]+)-$", text[-60:]), re.match(r"[^\W\d]+", following)
-    return (head[1].lower(), tail[0]) if head and tail and tail[0].islower() else None

@@ -19,9 +19,9 @@ from cpmi_fairseq.files.pdf.drawings import Drawings, drawings_on
 from cpmi_fairseq.files.pdf.forms import fields_on
 from cpmi_fairseq.files.pdf.geometry import Box, Line, Word, usual_size
 from cpmi_fairseq.files.pdf.margins import without_furniture
-from cpmi_fairseq.files.pdf.markdown import as_markdown, in_reading_order
+from cpmi_fairseq.files.pdf.markdown import as_markdown
 from cpmi_fairseq.files.pdf.pages import lines_on
-from cpmi_fairseq.files.pdf.paragraphs import blocks_of
+from cpmi_fairseq.files.pdf.paragraphs import blocks_of, in_reading_order
 
 MAX_PAGES = 5_000
 MAX_SCANNED_PAGES = 500

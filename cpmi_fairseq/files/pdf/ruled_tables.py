@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from cpmi_fairseq.files.pdf.geometry import Box, Line, Word
+from cpmi_fairseq.files.pdf.joining import join_wrapped
 from cpmi_fairseq.files.pdf.lines import has_columns
-from cpmi_fairseq.files.pdf.paragraphs import join_wrapped
 
 _SLACK = 1.5  # By which rules may fall short of meeting.
 _MOST_CROSSINGS = 40_000  # More make a hatching or graph paper.

@@ -16,16 +16,7 @@ from cpmi_fairseq.files.layouts import suffix_of
 from cpmi_fairseq.files.libraries import reading_as, unread_warnings
 from cpmi_fairseq.files.markdown_writer import Content, markdown_of, paragraphs
 from cpmi_fairseq.files.packed import read_bytes
-from cpmi_fairseq.files.typography import (
-    EMPTY_BOX,
-    GAP,
-    TICKED_BOX,
-    lowered,
-    picture,
-    raised,
-    roman,
-    struck,
-)
+from cpmi_fairseq.files.typography import GAP, check_box, lowered, picture, raised, roman, struck
 from cpmi_fairseq.files.web.furniture import furniture_of
 from cpmi_fairseq.files.web.styles import PageStyles, Style
 from cpmi_fairseq.files.web.tree import decode_page, parse_page, size_of
@@ -272,7 +263,7 @@ def _shown_for(element: Element) -> str:
         case "math":
             return mathml(element)
         case "checkbox" | "radio":
-            return f"{GAP}{TICKED_BOX if 'checked' in element.attrib else EMPTY_BOX} "
+            return f"{GAP}{check_box('checked' in element.attrib)} "
         case "select":
             options = list(element.iter("option"))
             chosen = [each for each in options if "selected" in each.attrib]

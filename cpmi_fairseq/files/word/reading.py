@@ -14,15 +14,7 @@ from cpmi_fairseq.files.grids import GridCell, Grids
 from cpmi_fairseq.files.libraries import reading_as, unread_warnings
 from cpmi_fairseq.files.markdown_writer import Content, markdown_of, paragraphs
 from cpmi_fairseq.files.packed import check_office_file, open_bytes
-from cpmi_fairseq.files.typography import (
-    EMPTY_BOX,
-    GAP,
-    TICKED_BOX,
-    lowered,
-    picture,
-    raised,
-    struck,
-)
+from cpmi_fairseq.files.typography import GAP, check_box, lowered, picture, raised, struck
 from cpmi_fairseq.files.word.equations import word_equation
 from cpmi_fairseq.files.word.numbering import Numbering
 from cpmi_fairseq.files.word.package import Properties, WordPackage, is_on, value
@@ -308,7 +300,7 @@ def _form_value(form: Element) -> str:
     """The state of a check box or the choice in a list. Neither is stored as text."""
     if (box := form.find("checkBox")) is not None:
         state = box.find("checked" if _has(box, "checked") else "default")
-        return GAP + (TICKED_BOX if is_on(state) else EMPTY_BOX) + GAP
+        return GAP + check_box(is_on(state)) + GAP
     choices = [value(each) for each in form.findall("ddList/listEntry")]
     chosen = int(value(form.find("ddList/result"), value(form.find("ddList/default"), "0")))
     return choices[chosen] if chosen < len(choices) else ""
