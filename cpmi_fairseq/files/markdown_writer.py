@@ -127,6 +127,7 @@ def _escaped_inline(text: str) -> str:
 
 
 def _reads_as(markdown: str, text: str) -> bool:
+    """Whether a parser finds no marks in `markdown`, and shows it as `text`."""
     tokens = _INLINE_PARSER.parseInline(markdown)[0].children or []
     if any(token.type not in ("text", "softbreak") for token in tokens):
         return False

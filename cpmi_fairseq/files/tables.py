@@ -55,14 +55,14 @@ def read_table(
         yield place, dict(itertools.zip_longest(table.columns, cells[:width], fillvalue=""))
 
 
-class _Row(NamedTuple):
+class _CsvRow(NamedTuple):
     first_line: int
     last_line: int
     cells: list[str]
 
 
 @dataclass(frozen=True)
-class _Table:
+class _CsvTable:
     path: Path
     name: object
     header_line: int
@@ -106,7 +106,7 @@ def _lines(path: Path, name: object) -> Iterator[str]:
 
 def _find_table(
     path: Path, name: object, key_columns: Collection[str], layout: str | None, flag: str | None
-) -> _Table:
+) -> _CsvTable:
     lines = itertools.islice(_lines(path, name), _MAX_HEAD_LINES)
     head = [line[:_MAX_HEADER_CHARACTERS] for line in lines]
     separators = "\t,;|" if layout in ("tsv", "unquoted-tsv") else ",;\t|"
@@ -123,16 +123,16 @@ def _find_table(
         # A lone name may be a title that only the right separator shows to be one.
         separator, header = min(found, key=lambda e: (filled(e[1].cells) == 1, e[1].first_line))
         columns = column_names(header.cells, f"{name}, line {header.first_line}")
-        return _Table(path, name, header.last_line, separator, columns)
+        return _CsvTable(path, name, header.last_line, separator, columns)
     in_order = sorted(itertools.chain(*readings.values()), key=lambda row: row.first_line)
     first_wide = [row for row in in_order if filled(row.cells) > 1][:1]
     likely = likely_header([row.cells for row in (*first_wide, *readings[separators[0]])])
     raise no_column(name, list(key_columns), likely, flag)
 
 
-def _first_rows(lines: Sequence[str], separator: str, quoted: bool) -> list[_Row]:
+def _first_rows(lines: Sequence[str], separator: str, quoted: bool) -> list[_CsvRow]:
     """The rows that may be titles or the header. A quoted cell may span lines."""
-    rows: list[_Row] = []
+    rows: list[_CsvRow] = []
     start = 0
     while start < len(lines) and len(rows) < MAX_TITLE_ROWS:
         dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
@@ -141,12 +141,12 @@ def _first_rows(lines: Sequence[str], separator: str, quoted: bool) -> list[_Row
             cells, length = next(reader), reader.line_num
         except csv.Error:  # A stray quote must not swallow the lines after it.
             cells, length = next(csv.reader(lines[start : start + 1], **dialect)), 1
-        rows.append(_Row(start + 1, start + length, cells))
+        rows.append(_CsvRow(start + 1, start + length, cells))
         start += length
     return rows
 
 
-def _continues_a_table(rows: Sequence[_Row], line: int) -> bool:
+def _continues_a_table(rows: Sequence[_CsvRow], line: int) -> bool:
     """Whether, split at this separator, the line is part of a row of data, and so no header."""
     *earlier, row = [row for row in rows if row.first_line <= line]
     if row.first_line < line <= row.last_line:
@@ -154,7 +154,7 @@ def _continues_a_table(rows: Sequence[_Row], line: int) -> bool:
     return any(filled(each.cells) > 1 and len(each.cells) == len(row.cells) for each in earlier)
 
 
-def _is_quoted(table: _Table) -> bool:
+def _is_quoted(table: _CsvTable) -> bool:
     """Whether quotes in a TSV wrap cells, as spreadsheets save them, or are part of the text."""
     lines, stray_quote = 0, False
     try:

@@ -38,7 +38,7 @@ def read_workbook(
     with _opened(path, name) as book:
         sheets = _candidates(book, name, columns.sheet)
         sheet, position = _find_header(sheets, name, columns.names(key), FLAG_OF[key])
-        yield from _Table(sheet, name, position + 1, columns, key).rows()
+        yield from _SheetTable(sheet, name, position + 1, columns, key).rows()
 
 
 def shown_sheets(path: Path, name: object) -> Iterator[tuple[str, Iterator[list[ShownCell]]]]:
@@ -78,7 +78,7 @@ def _opened(path: Path, name: object) -> Iterator[Any]:
             yield book
 
 
-class _Table:
+class _SheetTable:
     """The rows under a sheet's header. Columns are counted from 1, as in the sheet."""
 
     def __init__(self, sheet: Any, name: object, header: int, columns: Columns, key: str) -> None:

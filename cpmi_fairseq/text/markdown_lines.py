@@ -48,8 +48,8 @@ class Line:
 
 
 @dataclass
-class _Reading:
-    """The lines, which are text until a token says otherwise, and the list items that are open."""
+class _LineRoles:
+    """Gives each line the role that the parser's tokens name. `items` are the open list items."""
 
     text: str
     lines: list[Line]
@@ -90,17 +90,20 @@ class _Reading:
 
 
 def markdown_lines(text: str) -> list[Line]:
-    """One for each line of `text`. A line that holds only a quotation's marker is blank."""
+    """Each line of `text`, with its role. A line that holds only a quotation's marker is blank."""
     shown = _as_markdown(text)
-    reading, tokens = _Reading(shown, list(_lines(shown))), list[Token]()
+    roles, tokens = _LineRoles(shown, list(_lines(shown))), list[Token]()
     _PARSER.block.parse(shown, _PARSER, {}, tokens)
     for token in tokens:
-        reading.note(token)
-    return reading.lines
+        roles.note(token)
+    return roles.lines
 
 
 def _as_markdown(text: str) -> str:
-    """A text of the same length, in which the habits of plain text mean what they mean there."""
+    """The text, at the same length, respelt so that Markdown reads it as plain text is meant.
+
+    A bullet such as `•` becomes `-`, and what only looks like a marker becomes letters.
+    """
     shown = _OTHER_SPACE.sub(" ", _OTHER_LINE_END.sub("\n", text))
     if wrapped := _WRAPPED.fullmatch(shown):
         shown = re.sub(r"\S", "_", wrapped[1]) + wrapped[2] + "___" + wrapped[3]
@@ -161,7 +164,7 @@ def _table(state: StateBlock, first: int, last: int, silent: bool) -> bool:
 
 
 def _parser() -> MarkdownIt:
-    """Plain text is often indented, and an HTML block or a link's definition would hide text."""
+    """A parser that takes no indented line for code, and hides no HTML or link definition."""
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * _DEEPEST})
     parser.disable(["code", "html_block", "reference"]).enable("table")
     rules = parser.block.ruler

@@ -96,6 +96,16 @@ def test_every_page_has_its_start():
     assert file.page_starts == (0, 0, second, third, third, len(file.text))
 
 
+def test_a_page_starts_in_its_place_in_a_paragraph_that_is_escaped():
+    file = drawn(lines(rf"*a \ [b] {PROSE}", size=10), lines("and* back."))
+    assert file.text[: file.page_starts[1]] == rf"\*a \\ \[b] {PROSE} "
+    assert file.text[file.page_starts[1] :] == r"and\* back."
+
+
+def test_a_backslash_at_a_line_end_makes_no_break():
+    assert drawn(lines("Save it.", "", "See C:\\", "Then quit.")).text.endswith("\\\\\nThen quit.")
+
+
 @pytest.mark.parametrize(
     ("ends", "text"),
     [

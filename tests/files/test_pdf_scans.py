@@ -9,10 +9,11 @@ import pypdfium2
 import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
+from reportlab.platypus import Paragraph
 
 from cpmi_fairseq import CpmiError
 from cpmi_fairseq.files.libraries import MissingExtraError
-from cpmi_fairseq.files.pdf import read_pdf, reading, scans
+from cpmi_fairseq.files.pdf import ocr, read_pdf, reading
 from cpmi_fairseq.files.pdf.characters import runs_on
 from tests.files.pdf_makers import drawn, lines, write
 
@@ -24,7 +25,7 @@ COVER = lines("Cover letter.", x=40, y=100)
 
 @pytest.fixture(autouse=True)
 def small_and_offline(monkeypatch):
-    monkeypatch.setattr(scans, "SIDE", 700)
+    monkeypatch.setattr(ocr, "SIDE", 700)
     for owner, call in ((socket, "getaddrinfo"), (socket.socket, "connect")):
         monkeypatch.setattr(owner, call, lambda *_, **__: pytest.fail("OCR used the network"))
 
@@ -65,6 +66,25 @@ def test_a_scan_that_bears_a_stamp_and_a_page_number(scan_of):
 def test_a_scan_that_is_askew_or_turned(scan_of, angle):
     paper = PAPER[::-1] if angle % 180 == 90 else PAPER
     assert drawn(scan_of(LETTER, angle), pagesize=paper).text == TEXT
+
+
+@pytest.mark.parametrize("angle", [2, 90])
+def test_a_raised_digit_never_joins_its_number(scan_of, angle):
+    cases = {
+        "48<sup>2</sup> or 482 metres": "48² or 482 metres",
+        "$750<sup>12</sup> or 75,012": "$750¹² or 75,012",
+        "in 2019.<sup>3</sup> or 2019.3": "in 2019.³ or 2019.3",
+        "10' or 25% of 7<font size=8>3</font>": "10' or 25% of 73",
+    }
+
+    def page(canvas):
+        for at, markup in enumerate(cases):
+            paragraph = Paragraph(f"Say {markup}")
+            paragraph.wrap(*PAPER)
+            paragraph.drawOn(canvas, 40, 150 - 30 * at)
+
+    file = drawn(scan_of(page, angle), pagesize=PAPER[::-1] if angle == 90 else PAPER)
+    assert [each.strip() for each in file.text.split("Say")[1:]] == list(cases.values())
 
 
 def test_a_scanned_table_keeps_its_columns(scan_of):
@@ -134,6 +154,6 @@ def test_a_huge_page_is_drawn_no_larger_than_any_other(scan_of):
 )
 def test_too_much_to_scan_is_refused_before_any_ocr(scan_of, monkeypatch, limit, cause):
     monkeypatch.setattr(reading, limit, 2)
-    monkeypatch.setattr(scans, "read_scan", lambda *_: pytest.fail("a page was read"))
+    monkeypatch.setattr(ocr, "read_scan", lambda *_: pytest.fail("a page was read"))
     with pytest.raises(CpmiError, match=f"over the limit of 2 {cause}"):
         drawn(*[scan_of(LETTER)] * 3, pagesize=PAPER)

@@ -4,12 +4,12 @@ from bisect import insort
 from dataclasses import dataclass, replace
 from itertools import chain, combinations, groupby, pairwise
 
-from cpmi_fairseq.files.pdf.geometry import Line, Phrase, text_of
+from cpmi_fairseq.files.pdf.geometry import Phrase, PrintedLine, text_of
 from cpmi_fairseq.files.pdf.joining import join_wrapped
 from cpmi_fairseq.files.pdf.lines import FIGURE, has_columns, is_evenly_spaced, is_prose
 
 # A band is the lines that stand side by side: a row whose cells may each wrap.
-Band = list[Line]
+Band = list[PrintedLine]
 
 
 _TALLEST_ROW = 12  # In sizes of type. Whatever is taller is a column of the page.
@@ -18,19 +18,19 @@ _WIDEST_STEP = 3.2
 
 
 @dataclass
-class Column:
+class AlignedColumn:
     left: float
     right: float
     rows: set[int]
 
-    def take(self, other: "Column") -> None:
+    def take(self, other: "AlignedColumn") -> None:
         self.left, self.right = min(self.left, other.left), max(self.right, other.right)
         self.rows |= other.rows
 
 
-def with_aligned_tables(lines: list[Line]) -> list[Line]:
+def with_aligned_tables(lines: list[PrintedLine]) -> list[PrintedLine]:
     bands = [row for band in _bands(lines) for row in _rows_of_figures(band)]
-    result: list[Line] = []
+    result: list[PrintedLine] = []
     start = 0
     while start < len(bands):
         end = _table_end(bands, start)
@@ -42,7 +42,7 @@ def with_aligned_tables(lines: list[Line]) -> list[Line]:
     return result
 
 
-def _bands(lines: list[Line]) -> list[Band]:
+def _bands(lines: list[PrintedLine]) -> list[Band]:
     bands: list[Band] = []
     for line in lines:
         band = [line]
@@ -64,7 +64,7 @@ def _bands(lines: list[Line]) -> list[Band]:
     return bands
 
 
-def _is_beside(band: Band, line: Line) -> bool:
+def _is_beside(band: Band, line: PrintedLine) -> bool:
     drop = max(each.baseline for each in band) - line.baseline
     is_near = -0.8 * line.size < drop < _TALLEST_ROW * line.size
     is_free = len(band) <= _MOST_PHRASES and not (line.cells or band[0].cells)
@@ -72,7 +72,7 @@ def _is_beside(band: Band, line: Line) -> bool:
 
 
 def _rows_of_figures(band: Band) -> list[Band]:
-    """A figure does not wrap, so figures under one another are a table drawn column by column."""
+    """The band cut into rows if it has figures under one another, since a figure does not wrap."""
     figures = [line for line in band if FIGURE.fullmatch(line.text)]
     if len({round(line.baseline) for line in figures}) < max(
         2, len({round(line.baseline) for line in band}) - 1
@@ -90,19 +90,19 @@ def _span(phrase: Phrase) -> tuple[float, float]:
     return min(word.left for word in phrase), max(word.right for word in phrase)
 
 
-def _under(phrase: Phrase, columns: list[Column]) -> list[int]:
+def _under(phrase: Phrase, columns: list[AlignedColumn]) -> list[int]:
     left, right = _span(phrase)
     return [at for at, column in enumerate(columns) if left < column.right and column.left < right]
 
 
-def _widen(columns: list[Column], band: Band, row: int = 0) -> list[Column]:
-    """Add the band's phrases to the columns, but for those that span two with a row in common."""
+def _widen(columns: list[AlignedColumn], band: Band, row: int = 0) -> list[AlignedColumn]:
+    """Add the band's phrases to the columns. A phrase over two columns of one row is left out."""
     for phrase in _phrases(band):
         under = [columns[at] for at in _under(phrase, columns)]
         if not under:
-            insort(columns, Column(*_span(phrase), {row}), key=lambda column: column.left)
+            insort(columns, AlignedColumn(*_span(phrase), {row}), key=lambda column: column.left)
         elif all(one.rows.isdisjoint(other.rows) for one, other in combinations(under, 2)):
-            under[0].take(Column(*_span(phrase), {row}))
+            under[0].take(AlignedColumn(*_span(phrase), {row}))
             for column in under[1:]:
                 under[0].take(column)
                 columns.remove(column)
@@ -151,7 +151,7 @@ def _table_end(bands: list[Band], start: int) -> int:
     return end
 
 
-def _wraps(above: Band, band: Band, columns: list[Column]) -> bool:
+def _wraps(above: Band, band: Band, columns: list[AlignedColumn]) -> bool:
     """Whether the band's first line goes on with the cell that was drawn just before it."""
     last, line = above[-1], band[0]
     under = _under(line.phrases[0], columns)
@@ -164,12 +164,12 @@ def _wraps(above: Band, band: Band, columns: list[Column]) -> bool:
     return is_close and is_lower_case and (is_same_cell or not has_figures)
 
 
-def _table(bands: list[Band]) -> list[Line]:
+def _table(bands: list[Band]) -> list[PrintedLine]:
     widths = [_width(band) for band in bands]
     gapped = [band for band, width in zip(bands, widths, strict=True) if width > 1]
     if len(gapped) < 2 or _are_loose_lines(gapped):
         return []
-    columns: list[Column] = []
+    columns: list[AlignedColumn] = []
     for at in sorted(range(len(bands)), key=lambda at: -widths[at]):
         _widen(columns, bands[at], at)
     if not any(FIGURE.fullmatch(text_of(phrase)) for phrase in _phrases(bands[0])[1:]):
@@ -204,7 +204,7 @@ def _are_loose_lines(bands: list[Band]) -> bool:
     )
 
 
-def _groups(row: Band, columns: list[Column]) -> list[str]:
+def _groups(row: Band, columns: list[AlignedColumn]) -> list[str]:
     """The title over each column, if the row holds titles that each cover several columns."""
     titles = [""] * len(columns)
     phrases = _phrases(row)
@@ -228,7 +228,7 @@ def _groups(row: Band, columns: list[Column]) -> list[str]:
     return titles
 
 
-def _cells(row: Band, columns: list[Column]) -> list[str]:
+def _cells(row: Band, columns: list[AlignedColumn]) -> list[str]:
     cells: list[list[str]] = [[] for _ in columns]
     for phrase in _phrases(row):
         under = _under(phrase, columns) or [0]
@@ -241,8 +241,8 @@ def _cells(row: Band, columns: list[Column]) -> list[str]:
     return [join_wrapped(parts) for parts in cells]
 
 
-def _join_headers_to_values(columns: list[Column]) -> None:
-    """Values that are set to the right may not reach under a header that is set to the left."""
+def _join_headers_to_values(columns: list[AlignedColumn]) -> None:
+    """Merge a header that is set to the left with values that are too far right to be under it."""
     for column, following in list(pairwise(columns))[::-1]:
         if 0 in column.rows and column.rows.isdisjoint(following.rows):
             column.take(following)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from cpmi_fairseq.files.pdf.geometry import Box, Word, turned
+from cpmi_fairseq.files.pdf.geometry import Box, PrintedWord, turned
 
 UNREADABLE = "\ufffd"
 
@@ -34,7 +34,7 @@ _ACCENTS = dict(
 )
 
 
-def runs_on(page: Any) -> list[Word]:
+def runs_on(page: Any) -> list[PrintedWord]:
     """Runs in the order of drawing. A run ends at a space, and where the baseline moves."""
     runs, rotation = _runs_as_shown(page), page.get_rotation()
     main = directions(runs, rotation)[0]
@@ -45,7 +45,7 @@ def runs_on(page: Any) -> list[Word]:
     return runs
 
 
-def directions(runs: list[Word], rotation: int) -> list[int]:
+def directions(runs: list[PrintedWord], rotation: int) -> list[int]:
     """The angles of the runs, the main one first. A stamp does not outweigh a few level words."""
     lengths: Counter[int] = Counter()
     for run in runs:
@@ -55,7 +55,7 @@ def directions(runs: list[Word], rotation: int) -> list[int]:
     return [angle for angle, _ in lengths.most_common()]
 
 
-def _runs_as_shown(page: Any) -> list[Word]:
+def _runs_as_shown(page: Any) -> list[PrintedWord]:
     paper = Box.from_pdf(*page.get_bbox())
     with closing(page.get_textpage()) as text_page:
         runs = _Characters(text_page).runs()
@@ -74,14 +74,14 @@ class _Characters:
         codes = (raw.FPDFText_GetUnicode(self._page, at) for at in range(text_page.count_chars()))
         self._text = "".join(map(chr, codes))
 
-    def runs(self) -> Iterator[Word]:
+    def runs(self) -> Iterator[PrintedWord]:
         for match in _RUN.finditer(self._text):
             start, end = match.span()
             while start < end:
                 run, start = self._run(start, end)
                 yield run
 
-    def _run(self, start: int, limit: int) -> tuple[Word, int]:
+    def _run(self, start: int, limit: int) -> tuple[PrintedWord, int]:
         raw, page, matrix = self._raw, self._page, self._matrix
         raw.FPDFText_GetMatrix(page, start, matrix)
         raw.FPDFText_GetFontInfo(page, start, self._font, len(self._font), None)
@@ -114,7 +114,7 @@ class _Characters:
 
         last, font = self._box(end - 1, angle), self._font.value
         has_space = self._text[start - 1 : start].isspace()
-        run = Word(
+        run = PrintedWord(
             text=_spelt(text.translate(_WINGDINGS) if b"Wingdings" in font else text),
             left=min(first.left, last.left),
             right=max(first.right, last.right),
@@ -127,7 +127,7 @@ class _Characters:
         return run, end
 
     def _follows_lost_space(self, at: int, angle: int, size: float) -> bool:
-        """PDFium misses a space that kerning has narrowed, as in "EPA Administrator"."""
+        """Whether PDFium missed a space that kerning has narrowed, as in "EPA Administrator"."""
         if not self._text[at + 1 : at + 2].islower():
             return False
         return self._box(at, angle).left - self._box(at - 1, angle).right > NARROWEST_SPACE * size

@@ -8,17 +8,17 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from cpmi_fairseq.files.pdf.characters import runs_on
-from cpmi_fairseq.files.pdf.geometry import Box, Word, text_of, usual_size
+from cpmi_fairseq.files.pdf.geometry import Box, PrintedWord, text_of, usual_size
 from cpmi_fairseq.files.pdf.lines import rows_by_place, rows_of, words_of
 from cpmi_fairseq.files.typography import EMPTY_BOX, TICKED_BOX, check_box
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     text: str
     box: Box
 
 
-def fields_on(pdf: Any, number: int, printed: list[Word]) -> list[Field]:
+def fields_on(pdf: Any, number: int, printed: list[PrintedWord]) -> list[FormField]:
     """The page's filled fields. This flattens them into the page, so call it last."""
     from pypdfium2 import raw
 
@@ -41,11 +41,11 @@ def fields_on(pdf: Any, number: int, printed: list[Word]) -> list[Field]:
         ):
             text = shown
         if text.strip():
-            fields.append(Field(" ".join(re.sub("[\0-\x1f]", " ", text).split()), box))
+            fields.append(FormField(" ".join(re.sub("[\0-\x1f]", " ", text).split()), box))
     return fields
 
 
-def _stored_fields(page: Any, form: Any) -> Iterator[Field]:
+def _stored_fields(page: Any, form: Any) -> Iterator[FormField]:
     from pypdfium2 import raw
 
     kinds = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
@@ -55,7 +55,7 @@ def _stored_fields(page: Any, form: Any) -> Iterator[Field]:
         if raw.FPDFAnnot_GetSubtype(note) in kinds and not raw.FPDFAnnot_GetFlags(note) & unseen:
             raw.FPDFAnnot_GetRect(note, rect)
             box = Box.from_pdf(rect.left, rect.bottom, rect.right, rect.top)
-            yield Field(_value(note, form), box)
+            yield FormField(_value(note, form), box)
         raw.FPDFPage_CloseAnnot(note)
 
 
@@ -95,19 +95,19 @@ def _string(getter: Callable[..., int], *arguments: Any) -> str:
     return bytes(buffer)[:-2].decode("utf-16-le", "replace")
 
 
-def add_fields(rows: list[list[Word]], fields: list[Field], angle: int) -> None:
+def add_fields(rows: list[list[PrintedWord]], fields: list[FormField], angle: int) -> None:
     """Put each field into the line that it stands on, or else under the nearest line above it."""
     size = usual_size([run for row in rows for run in row])
     if 8 * len(fields) > len(rows):  # A form's labels are drawn in any order.
         rows[:] = rows_by_place([run for row in rows for run in row])
-    turned = (Field(text, box.turned(angle)) for text, box in fields)
+    turned = (FormField(text, box.turned(angle)) for text, box in fields)
     for text, box in sorted(turned, key=lambda field: (field.box.top, field.box.left)):
         baseline = box.centre[1] + 0.3 * size
-        word = Word(
+        word = PrintedWord(
             text, box.left, box.right, baseline, size, after_space=True, angle=angle, is_entry=True
         )
 
-        def distance(row: list[Word], box: Box = box) -> float:
+        def distance(row: list[PrintedWord], box: Box = box) -> float:
             across = max(0, row[0].left - box.right, box.left - row[-1].right)
             return across + abs(row[0].box.centre[1] - min(box.centre[1], box.top + size))
 

@@ -56,11 +56,11 @@ def turned(x: float, y: float, angle: float) -> tuple[float, float]:
 
 
 @dataclass(slots=True)
-class Word:
+class PrintedWord:
     """A word, or a part of one, placed as if the page were turned to set it level.
 
     `after_space` is false if the file has no space before the word, but at most a gap.
-    An entry is a box to tick or the value of a form's field.
+    `is_entry` is true of a box to tick, and of the value of a form's field.
     """
 
     text: str
@@ -78,22 +78,22 @@ class Word:
         top, bottom = self.baseline - 0.8 * self.size, self.baseline + 0.2 * self.size
         return Box(self.left, top, self.right, bottom)
 
-    def is_level_with(self, other: "Word") -> bool:
+    def is_level_with(self, other: "PrintedWord") -> bool:
         """Whether the two words overlap in height, as even a superscript does with its line."""
         top = max(self.baseline - 0.8 * self.size, other.baseline - 0.8 * other.size)
         bottom = min(self.baseline + 0.2 * self.size, other.baseline + 0.2 * other.size)
         return bottom - top >= 0.3 * min(self.size, other.size)
 
-    def gap_to(self, other: "Word") -> float:
+    def gap_to(self, other: "PrintedWord") -> float:
         return max(other.left - self.right, self.left - other.right)
 
-    def placed_beside(self, text: str, box: Box) -> "Word":
+    def placed_beside(self, text: str, box: Box) -> "PrintedWord":
         """A word for something that is drawn on this word's line, such as a bullet."""
         placed = replace(self, text=text, left=box.left, right=box.right)
         return replace(placed, after_space=True, is_entry=text != "•")
 
 
-Phrase = list[Word]
+Phrase = list[PrintedWord]
 
 
 def text_of(words: Phrase) -> str:
@@ -101,7 +101,7 @@ def text_of(words: Phrase) -> str:
 
 
 @dataclass(frozen=True)
-class Line:
+class PrintedLine:
     """A line of print, as the phrases between its wide gaps. A row of a table also has `cells`.
 
     An aside, such as a footnote or a stamp, is no part of the text that flows around it.
@@ -116,7 +116,7 @@ class Line:
     order: int = 0
 
     @cached_property
-    def words(self) -> list[Word]:
+    def words(self) -> list[PrintedWord]:
         return list(chain.from_iterable(self.phrases))
 
     @cached_property
@@ -144,7 +144,7 @@ class Line:
         return sum(len(word.text) + 1 for word in self.words if word.is_bold) > 0.8 * len(self.text)
 
 
-def usual_size(words: list[Word]) -> float:
+def usual_size(words: list[PrintedWord]) -> float:
     """The size of type that most of these words' characters have."""
     sizes: Counter[float] = Counter()
     for word in words:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from cpmi_fairseq.files.pdf.characters import NARROWEST_SPACE, UNREADABLE
-from cpmi_fairseq.files.pdf.geometry import Line, Phrase, Word, text_of
+from cpmi_fairseq.files.pdf.geometry import Phrase, PrintedLine, PrintedWord, text_of
 from cpmi_fairseq.files.typography import CHECK_BOXES, lowered, raised
 
 BULLET = re.compile(f"[•◦▪●○■‣∙·⁃➢►{UNREADABLE}]")
@@ -24,9 +24,9 @@ _LABEL = re.compile(
 )
 
 
-def rows_of(runs: Sequence[Word]) -> list[list[Word]]:
-    """The runs, cut wherever the next one is drawn on another line."""
-    rows: list[list[Word]] = []
+def rows_of(runs: Sequence[PrintedWord]) -> list[list[PrintedWord]]:
+    """The runs in the order of drawing, grouped into the lines that they stand on."""
+    rows: list[list[PrintedWord]] = []
     host = None
     for run in runs:
         if host is None or not _continues(host, run):
@@ -38,9 +38,9 @@ def rows_of(runs: Sequence[Word]) -> list[list[Word]]:
     return rows
 
 
-def rows_by_place(runs: Sequence[Word]) -> list[list[Word]]:
+def rows_by_place(runs: Sequence[PrintedWord]) -> list[list[PrintedWord]]:
     """The runs in lines from the top down, whatever the order in which they were drawn."""
-    rows: list[list[Word]] = []
+    rows: list[list[PrintedWord]] = []
     for run in sorted(runs, key=lambda run: run.baseline):
         if not rows or run.baseline - rows[-1][0].baseline > run.size / 2:
             rows.append([])
@@ -48,15 +48,15 @@ def rows_by_place(runs: Sequence[Word]) -> list[list[Word]]:
     return [sorted(row, key=lambda run: run.left) for row in rows]
 
 
-def _continues(host: Word, run: Word) -> bool:
+def _continues(host: PrintedWord, run: PrintedWord) -> bool:
     is_drop_cap = host.size > 2 * run.size and run.left < host.right + run.size
     is_askew = abs(run.baseline - host.baseline) > 0.6 * max(host.size, run.size)
     return host.is_level_with(run) and not is_askew and not (is_drop_cap and len(host.text) > 1)
 
 
-def words_of(row: list[Word]) -> list[Word]:
+def words_of(row: list[PrintedWord]) -> list[PrintedWord]:
     """One line's runs, joined where they touch."""
-    words: list[Word] = []
+    words: list[PrintedWord] = []
     for run in _with_scripts(row):
         last = words[-1] if words else None
         if last and not run.after_space and _touches(last, run):
@@ -69,7 +69,7 @@ def words_of(row: list[Word]) -> list[Word]:
     return words
 
 
-def _touches(word: Word, following: Word) -> bool:
+def _touches(word: PrintedWord, following: PrintedWord) -> bool:
     is_overprinted = following.left < word.right - 0.5 * word.size < following.right
     two_numbers = word.text[-1].isdigit() and following.text[0].isdigit()
     if two_numbers and (is_overprinted or abs(word.baseline - following.baseline) > 1):
@@ -78,11 +78,12 @@ def _touches(word: Word, following: Word) -> bool:
     return not is_box and word.gap_to(following) < NARROWEST_SPACE * max(word.size, following.size)
 
 
-def _with_scripts(row: list[Word]) -> list[Word]:
+def _with_scripts(row: list[PrintedWord]) -> list[PrintedWord]:
+    """The line's runs, with those that are raised or lowered spelt as scripts."""
     if all(run.baseline == row[0].baseline for run in row):
         return row
     shifts: list[int] = []
-    hosts: list[Word] = []
+    hosts: list[PrintedWord] = []
     for at, run in enumerate(row):
         host = run
         if at and row[at - 1].gap_to(run) < 0.6 * hosts[-1].size and _shift(run, hosts[-1]):
@@ -93,7 +94,7 @@ def _with_scripts(row: list[Word]) -> list[Word]:
         shifts.append(_shift(run, host))
         hosts.append(host if shifts[-1] else run)
 
-    runs: list[Word] = []
+    runs: list[PrintedWord] = []
     for shift, group in groupby(range(len(row)), shifts.__getitem__):
         places = list(group)
         parts, host = [row[at] for at in places], hosts[places[0]]
@@ -112,7 +113,7 @@ def _with_scripts(row: list[Word]) -> list[Word]:
     return runs
 
 
-def _shift(run: Word, host: Word) -> int:
+def _shift(run: PrintedWord, host: PrintedWord) -> int:
     """1 if `run` is a superscript to `host`, -1 if it is a subscript, and otherwise 0."""
     rise = (host.baseline - run.baseline) / host.size
     if host.size / 2.5 < run.size < 0.9 * host.size:
@@ -123,10 +124,11 @@ def _shift(run: Word, host: Word) -> int:
     return int(is_raised and run.text.isdigit())
 
 
-def phrases_of(words: list[Word], has_spaces: bool) -> list[Phrase]:
+def phrases_of(words: list[PrintedWord], has_spaces: bool) -> list[Phrase]:
     """One line's words, cut at the gaps that may part the columns of a table.
 
-    Most programs write their spaces, so that any other gap tells. TeX writes none.
+    `has_spaces` says that the file stores its spaces, as all but TeX's tend to. In such a file,
+    even a narrow gap without a space parts two columns.
     """
     gaps = [before.gap_to(word) / max(before.size, word.size) for before, word in pairwise(words)]
     widest_space = 0.8 if has_spaces else 0.9
@@ -145,16 +147,16 @@ def phrases_of(words: list[Word], has_spaces: bool) -> list[Phrase]:
     return phrases
 
 
-def is_prose(words: list[Word]) -> bool:
+def is_prose(words: list[PrintedWord]) -> bool:
     return sum(word.text[0].islower() for word in words) > len(words) / 2
 
 
-def is_evenly_spaced(words: list[Word]) -> bool:
+def is_evenly_spaced(words: list[PrintedWord]) -> bool:
     gaps = [before.gap_to(word) for before, word in pairwise(words)]
     return bool(gaps) and max(gaps) < 1.1 * min(gaps) + 1
 
 
-def has_columns(line: Line) -> bool:
+def has_columns(line: PrintedLine) -> bool:
     """Whether the line has a wide gap, other than one after a marker, a number or a label."""
     if len(line.phrases) != 2:
         return len(line.phrases) > 2

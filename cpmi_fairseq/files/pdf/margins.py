@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from cpmi_fairseq.files.pdf.geometry import Line, text_of
+from cpmi_fairseq.files.pdf.geometry import PrintedLine, text_of
 from cpmi_fairseq.files.pdf.lines import NOTE_MARK
 
 # Shares of a page's height, from its top or bottom edge.
@@ -21,7 +21,7 @@ _NAMED_NUMBER = re.compile(r"(^|[-–—|·•,] )(page \d+( ?(/|of) ?\d+)?)$", 
 _ROMAN_NUMBER = re.compile(r"[ivx]{1,5}")
 
 
-def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
+def without_furniture(pages: list[list[PrintedLine]], body_size: float) -> list[PrintedLine]:
     """The lines without page numbers, with each running title once, and with asides marked."""
     pages = [_without_browsers_margins(page) for page in pages]
     edges = {id(line): line for page in pages for line in _edge_lines(page, body_size)}
@@ -29,7 +29,7 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
         offset for line in edges.values() for offset in {_offset(line, at) for at in (0, -1)}
     )
     titles = {key: _without_number(line, offsets) for key, line in edges.items()}
-    places: dict[tuple[int, int], list[Line]] = defaultdict(list)
+    places: dict[tuple[int, int], list[PrintedLine]] = defaultdict(list)
     for line in filter(None, titles.values()):
         places[_place(line)].append(line)
     running = {place: _running_texts(lines, len(pages)) for place, lines in places.items()}
@@ -43,7 +43,7 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
 
     lines, seen = [], set()
     for page in pages:
-        parts: tuple[list[Line], ...] = ([], [], [])
+        parts: tuple[list[PrintedLine], ...] = ([], [], [])
         head, body, foot = parts
         for line in page:
             title = titles.get(id(line), line)
@@ -66,16 +66,16 @@ def without_furniture(pages: list[list[Line]], body_size: float) -> list[Line]:
     return lines
 
 
-def _from_top(line: Line) -> float:
+def _from_top(line: PrintedLine) -> float:
     return (line.baseline - 0.3 * line.size - line.paper.top) / line.paper.height
 
 
-def _from_edge(line: Line) -> float:
+def _from_edge(line: PrintedLine) -> float:
     return min(_from_top(line), 1 - _from_top(line))
 
 
-def _without_browsers_margins(page: list[Line]) -> list[Line]:
-    """A browser adds the time, the title, the address and the page's number, at the very edge."""
+def _without_browsers_margins(page: list[PrintedLine]) -> list[PrintedLine]:
+    """The page without the time, title, address and number that a browser prints at its edges."""
     outer = [line for line in page if _from_edge(line) < _BROWSER_MARGIN and line.size <= 10]
     text = " ".join(line.text for line in outer)
     if re.search(r"\d:\d\d", text) and re.search(r"(?<!\S)\d+(/| of )\d+(?!\S)", text):
@@ -83,7 +83,7 @@ def _without_browsers_margins(page: list[Line]) -> list[Line]:
     return page
 
 
-def _edge_lines(page: list[Line], body_size: float) -> Iterator[Line]:
+def _edge_lines(page: list[PrintedLine], body_size: float) -> Iterator[PrintedLine]:
     """The stamps, and the lines that stand near the top or the bottom, apart from the text."""
     heights = sorted({round(line.baseline) for line in page if not line.is_aside})
     for line in page:
@@ -104,14 +104,17 @@ def _edge_lines(page: list[Line], body_size: float) -> Iterator[Line]:
             yield line
 
 
-def _offset(line: Line, at: int) -> int | None:
+def _offset(line: PrintedLine, at: int) -> int | None:
     """By how much the number at one end of the line is ahead of the page's place in the file."""
     number = _BARE_NUMBER.fullmatch(text_of(line.phrases[at]))
     return int(number[1]) - line.page - 1 if number else None
 
 
-def _without_number(line: Line, offsets: Counter[int | None]) -> Line | None:
-    """A number counts as the page's only if it says so, or if it keeps step with the pages."""
+def _without_number(line: PrintedLine, offsets: Counter[int | None]) -> PrintedLine | None:
+    """The line without its page number, or None if it holds nothing else.
+
+    A number is the page's if it follows the word "page", or if it keeps step with the pages.
+    """
     if _NAMED_NUMBER.match(line.text):
         return None
     for at in (-1, 0):
@@ -126,16 +129,19 @@ def _without_number(line: Line, offsets: Counter[int | None]) -> Line | None:
     return line
 
 
-def _place(line: Line) -> tuple[int, int]:
+def _place(line: PrintedLine) -> tuple[int, int]:
     return line.words[0].angle, round(_from_top(line) * 200)
 
 
-def _pattern(line: Line) -> str:
+def _pattern(line: PrintedLine) -> str:
     return re.sub(r"\d[\d.,]*", "0", line.text)
 
 
-def _running_texts(lines: list[Line], pages: int) -> set[str]:
-    """The texts that are all that one place holds: on most pages, or on most left or right ones."""
+def _running_texts(lines: list[PrintedLine], pages: int) -> set[str]:
+    """The running titles among the lines that stand at one height in the margin.
+
+    A title is the only text at that height, on most pages or on most left or right ones.
+    """
     texts: set[str] = set()
     sides = [[line for line in lines if line.page % 2 == side] for side in (0, 1)]
     for group, fewest in (
@@ -148,8 +154,8 @@ def _running_texts(lines: list[Line], pages: int) -> set[str]:
     return texts
 
 
-def _with_footnotes_aside(page: list[Line], body_size: float) -> list[Line]:
-    """A footnote starts with its mark, low on the page, and runs for as long as its small type."""
+def _with_footnotes_aside(page: list[PrintedLine], body_size: float) -> list[PrintedLine]:
+    """The page with its footnotes as asides: small type, low on the page, from a note's mark on."""
     lines, in_note = [], False
     for line in page:
         starts = _from_top(line) > 0.5 and bool(NOTE_MARK.match(line.text))

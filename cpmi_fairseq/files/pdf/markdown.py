@@ -7,12 +7,14 @@ from itertools import accumulate, pairwise
 from cpmi_fairseq.files import markdown_writer as writer
 from cpmi_fairseq.files.pdf.joining import Joiner
 from cpmi_fairseq.files.pdf.lines import LETTER, NUMBER
-from cpmi_fairseq.files.pdf.paragraphs import Block, ends_sentence
+from cpmi_fairseq.files.pdf.paragraphs import PrintedBlock, ends_sentence
 
 _LONGEST_HEADING = 200
 
 
-def as_markdown(blocks: list[Block], body_size: float, pages: int) -> tuple[str, tuple[int, ...]]:
+def as_markdown(
+    blocks: list[PrintedBlock], body_size: float, pages: int
+) -> tuple[str, tuple[int, ...]]:
     """The Markdown of the blocks, and the offset at which each page starts in it."""
     texts: list[str] = []
     starts: list[int] = []
@@ -25,7 +27,7 @@ def as_markdown(blocks: list[Block], body_size: float, pages: int) -> tuple[str,
     return "".join(texts), (*starts, *[length] * (pages - len(starts)))
 
 
-def _pieces(blocks: list[Block], body_size: float) -> Iterator[tuple[int, str, str]]:
+def _pieces(blocks: list[PrintedBlock], body_size: float) -> Iterator[tuple[int, str, str]]:
     """Each line's page, the line ends that come before it, and its Markdown."""
     join = Joiner([line.text for block in blocks for line in block.lines])
     styles = [_heading_style(block, body_size) for block in blocks]
@@ -73,7 +75,7 @@ def _pieces(blocks: list[Block], body_size: float) -> Iterator[tuple[int, str, s
         last_kind = kind
 
 
-def _heading_style(block: Block, body_size: float) -> tuple[int, bool] | None:
+def _heading_style(block: PrintedBlock, body_size: float) -> tuple[int, bool] | None:
     """The block's size of type and whether it is bold, or None if the block is no heading."""
     first, text = block.lines[0], " ".join(line.text for line in block.lines[:5])
     if first.cells or len(text) > _LONGEST_HEADING or not re.search(r"[^\W\d]{2}", text):

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from cpmi_fairseq.files.pdf.drawings import Picture
-from cpmi_fairseq.files.pdf.geometry import Box, Word
+from cpmi_fairseq.files.pdf.geometry import Box, PrintedWord
 from cpmi_fairseq.files.typography import EMPTY_BOX, TICKED_BOX
 
 _MOST_MARKS = 500  # A page with more holds a plot.
 _TICKS = ("X", "x", "✓", "✔", "✗", "✘", "×")
 
 
-def add_marks(rows: list[list[Word]], marks: list[Box], page: Any) -> None:
+def add_marks(rows: list[list[PrintedWord]], marks: list[Box], page: Any) -> None:
     """Put the bullets and boxes that are drawn as shapes into the lines that they stand on."""
     if len(marks) > _MOST_MARKS:
         return
@@ -48,7 +48,7 @@ def _box_as_text(inside: np.ndarray) -> str:
     return TICKED_BOX if np.ptp(inside) > 60 else EMPTY_BOX if inside.min() > 235 else ""
 
 
-def remove_struck(rows: list[list[Word]], rules: list[Box]) -> bool:
+def remove_struck(rows: list[list[PrintedWord]], rules: list[Box]) -> bool:
     """Take the characters that a rule strikes out from their lines, and say if there were any."""
     level = sorted(
         (rule for rule in rules if rule.width > max(3, 4 * rule.height)),
@@ -71,7 +71,7 @@ def remove_struck(rows: list[list[Word]], rules: list[Box]) -> bool:
     return found
 
 
-def _fits_text(rule: Box, row: list[Word]) -> bool:
+def _fits_text(rule: Box, row: list[PrintedWord]) -> bool:
     """Whether the rule stays within the line, and has an end at a word's, as no grid line does."""
     slack = row[0].size / 3
     return row[0].left - slack < rule.left < rule.right < row[-1].right + slack and any(

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cpmi_fairseq.files.pdf.geometry import Line
+from cpmi_fairseq.files.pdf.geometry import PrintedLine
 from cpmi_fairseq.files.pdf.joining import UNSPACED
 from cpmi_fairseq.files.pdf.lines import BULLET, FIGURE, LETTER, NOTE_MARK, NUMBER
 from cpmi_fairseq.files.typography import CHECK_BOXES
@@ -26,33 +26,33 @@ _AS_PRINTED = str.maketrans(":…*_", ".   ")
 
 
 @dataclass
-class Block:
+class PrintedBlock:
     """The rows of a table, or the lines of a paragraph or of a list's item, which has a `marker`.
 
     A block `is_attached` if only a line break parts it from the block before.
     """
 
-    lines: list[Line]
+    lines: list[PrintedLine]
     marker: str = ""
     is_attached: bool = False
 
 
-def blocks_of(lines: Sequence[Line]) -> list[Block]:
+def blocks_of(lines: Sequence[PrintedLine]) -> list[PrintedBlock]:
     if not lines:
         return []
-    layout, blocks = _Layout(lines), [Block([lines[0]], _marker(lines[0]))]
+    breaks, blocks = _LineBreaks(lines), [PrintedBlock([lines[0]], _marker(lines[0]))]
     for at, (line, following) in enumerate(pairwise(lines)):
         block, marker = blocks[-1], _marker(following)
         if line.cells or following.cells:
             found = "" if _continues_table(block, following) else "\n\n"
-        elif marker and layout.starts_item(at, block):
+        elif marker and breaks.starts_item(at, block):
             found = "\n\n"
         else:
-            found = layout.break_after(at, block)
+            found = breaks.break_after(at, block)
         if found:
             # Where no paragraph is set off by space, a mere new line is how each begins.
             blocks.append(
-                Block([following], marker, found == "\n" and layout.has_spaced_paragraphs)
+                PrintedBlock([following], marker, found == "\n" and breaks.has_spaced_paragraphs)
             )
         elif (
             not following.cells
@@ -63,7 +63,7 @@ def blocks_of(lines: Sequence[Line]) -> list[Block]:
     return blocks
 
 
-def in_reading_order(body: list[Block], asides: list[Block]) -> list[Block]:
+def in_reading_order(body: list[PrintedBlock], asides: list[PrintedBlock]) -> list[PrintedBlock]:
     """The body with the asides among its blocks.
 
     An aside that interrupts a block on the block's first page goes before the block, so that it
@@ -71,7 +71,7 @@ def in_reading_order(body: list[Block], asides: list[Block]) -> list[Block]:
     """
     starts = [block.lines[0].order for block in body]
 
-    def place(aside: Block) -> float:
+    def place(aside: PrintedBlock) -> float:
         first = aside.lines[0]
         at = bisect(starts, first.order) - 1
         around = body[at].lines if at >= 0 else [first]
@@ -86,7 +86,7 @@ def ends_sentence(text: str) -> bool:
     return is_finished(text.translate(_AS_PRINTED))
 
 
-def _marker(line: Line) -> str:
+def _marker(line: PrintedLine) -> str:
     """The line's first word if it may be a list's bullet or number, and otherwise nothing."""
     first, _, rest = line.text.partition(" ")
     if line.cells or line.text == "•":
@@ -100,7 +100,7 @@ def _marker(line: Line) -> str:
     return first if is_marker or is_set_off or first in ("-", "–") else ""
 
 
-def _continues_table(block: Block, row: Line) -> bool:
+def _continues_table(block: PrintedBlock, row: PrintedLine) -> bool:
     """Whether the row belongs to the block's table, which may go on over a page's end."""
     header, last = block.lines[0], block.lines[-1]
     if len(row.cells) != len(header.cells) or not row.starts_table:
@@ -110,10 +110,10 @@ def _continues_table(block: Block, row: Line) -> bool:
     return row.page == last.page + 1 and (row.cells == header.cells or is_data)
 
 
-class _Layout:
+class _LineBreaks:
     """Judges the break after each line by the document's usual spacing and margins."""
 
-    def __init__(self, lines: Sequence[Line]) -> None:
+    def __init__(self, lines: Sequence[PrintedLine]) -> None:
         self._lines = lines
         self._left_margin = min(line.left - line.paper.left for line in lines)
         pairs = list(pairwise(lines))
@@ -127,7 +127,7 @@ class _Layout:
             for step, pair in zip(steps, pairs, strict=True)
         )
 
-    def starts_item(self, at: int, block: Block) -> bool:
+    def starts_item(self, at: int, block: PrintedBlock) -> bool:
         """Whether the next line starts with a marker, and not a wrapped sentence's number."""
         line, following = self._lines[at : at + 2]
         if BULLET.match(following.text) or ends_sentence(line.text) or line.text[-1] == ";":
@@ -135,7 +135,7 @@ class _Layout:
         is_outdented = following.left < block.lines[0].left + line.size
         return bool(block.marker and is_outdented) or not self._is_full(at)
 
-    def break_after(self, at: int, block: Block) -> str:
+    def break_after(self, at: int, block: PrintedBlock) -> str:
         """Nothing if the line was wrapped; else one line feed, or two before a new paragraph."""
         line, following = self._lines[at : at + 2]
         step = _step(line, following)
@@ -181,18 +181,18 @@ class _Layout:
         return line.right + 0.55 * line.size + word > margin
 
 
-def _step(line: Line, following: Line) -> float:
+def _step(line: PrintedLine, following: PrintedLine) -> float:
     """The distance down to the next line, in sizes of type; 0 if that starts a page or a column."""
     drop = following.baseline - line.baseline if line.page == following.page else 0
     step = drop / max(line.size, following.size, 1)
     return step if step > 0.5 else 0
 
 
-def _same_size(line: Line, following: Line) -> bool:
+def _same_size(line: PrintedLine, following: PrintedLine) -> bool:
     return abs(line.size - following.size) < 0.08 * line.size
 
 
-def _is_surely_wrapped(line: Line, following: Line) -> bool:
+def _is_surely_wrapped(line: PrintedLine, following: PrintedLine) -> bool:
     """Whether a long line stops in the middle of a sentence."""
     return (
         line.right - line.left > 0.25 * line.paper.width

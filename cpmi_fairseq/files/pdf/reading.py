@@ -1,4 +1,4 @@
-"""A PDF as Markdown: its limits, its pages one by one, and what could not be read."""
+"""Reading a PDF page by page, within its limits, with warnings for what could not be read."""
 
 from collections import defaultdict
 from contextlib import closing
@@ -12,12 +12,12 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.source_files import SourceFile
 from cpmi_fairseq.files.libraries import MissingExtraError, library, reading_as
 from cpmi_fairseq.files.packed import open_bytes
-from cpmi_fairseq.files.pdf import scans
+from cpmi_fairseq.files.pdf import ocr, scans
 from cpmi_fairseq.files.pdf.aligned_tables import with_aligned_tables
 from cpmi_fairseq.files.pdf.characters import UNREADABLE, runs_on
 from cpmi_fairseq.files.pdf.drawings import Drawings, drawings_on
 from cpmi_fairseq.files.pdf.forms import fields_on
-from cpmi_fairseq.files.pdf.geometry import Box, Line, Word, usual_size
+from cpmi_fairseq.files.pdf.geometry import Box, PrintedLine, PrintedWord, usual_size
 from cpmi_fairseq.files.pdf.margins import without_furniture
 from cpmi_fairseq.files.pdf.markdown import as_markdown
 from cpmi_fairseq.files.pdf.pages import lines_on
@@ -66,14 +66,14 @@ def read_pdf(path: Path, name: object) -> SourceFile:
 
 
 class _PageReader:
-    """Reads scans last, so that a file is refused before any time is spent on OCR."""
+    """Finds each page's lines. Scans come last, so that a file is refused before any OCR."""
 
     def __init__(self, pdf: Any, name: object) -> None:
         self._pdf, self._name = pdf, name
         self.pages_with: dict[str, list[int]] = defaultdict(list)
         self.scanned: list[int] = []
 
-    def read(self) -> list[list[Line]]:
+    def read(self) -> list[list[PrintedLine]]:
         pages = [self._printed_lines(number) for number in range(len(self._pdf))]
         characters = sum(len(line.text) for page in pages for line in page)
         for number in self.scanned:
@@ -88,7 +88,7 @@ class _PageReader:
                 raise too_long(self._name)
         return pages
 
-    def _printed_lines(self, number: int) -> list[Line]:
+    def _printed_lines(self, number: int) -> list[PrintedLine]:
         with closing(self._pdf[number]) as page:
             runs, drawings = runs_on(page), drawings_on(page)
             paper = Box.from_pdf(*page.get_bbox())
@@ -109,7 +109,9 @@ class _PageReader:
             self.pages_with[_UNNAMED].append(number)
         return lines
 
-    def _plan_ocr(self, page: Any, number: int, runs: list[Word], drawings: Drawings) -> None:
+    def _plan_ocr(
+        self, page: Any, number: int, runs: list[PrintedWord], drawings: Drawings
+    ) -> None:
         place = f"{self._name}, page {number + 1}"
         if drawings.pixels > MAX_SCAN_PIXELS:
             raise CpmiError(f"{place}: over the limit of {MAX_SCAN_PIXELS:,} pixels for OCR")
@@ -117,7 +119,7 @@ class _PageReader:
         if scans.is_blank(picture):
             return
         try:
-            scans.engine(f"{place} is a scan")
+            ocr.engine(f"{place} is a scan")
         except MissingExtraError:
             if not scans.is_photograph(picture, drawings.pictures):
                 raise
@@ -127,12 +129,10 @@ class _PageReader:
         if len(self.scanned) > MAX_SCANNED_PAGES:
             raise CpmiError(f"{self._name}: over the limit of {MAX_SCANNED_PAGES} scanned pages")
 
-    def _scanned_lines(self, number: int, runs: list[Word]) -> list[Line]:
+    def _scanned_lines(self, number: int, runs: list[PrintedWord]) -> list[PrintedLine]:
         with closing(self._pdf[number]) as page:
-            picture = scans.picture_of(page, runs, scans.SIDE)
-            words, is_faint = scans.read_scan(
-                scans.engine(self._name), picture, page.get_rotation()
-            )
+            picture = scans.picture_of(page, runs, ocr.SIDE)
+            words, is_faint = ocr.read_scan(ocr.engine(self._name), picture, page.get_rotation())
             self.pages_with[_READ_BY_OCR if words else _NOTHING_FOUND].append(number)
             if words and is_faint:
                 self.pages_with[_ILLEGIBLE].append(number)
@@ -140,7 +140,7 @@ class _PageReader:
 
 
 def _listed(numbers: list[int]) -> str:
-    """Page numbers from 0, as in "pages 1–3, 7"."""
+    """The pages, which `numbers` counts from 0, as a message names them: "pages 1–3, 7"."""
     runs = [
         [n + 1 for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0])
     ]

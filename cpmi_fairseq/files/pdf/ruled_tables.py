@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from cpmi_fairseq.files.pdf.geometry import Box, Line, Word
+from cpmi_fairseq.files.pdf.geometry import Box, PrintedLine, PrintedWord
 from cpmi_fairseq.files.pdf.joining import join_wrapped
 from cpmi_fairseq.files.pdf.lines import has_columns
 
@@ -16,20 +16,22 @@ _MOST_WORDS_A_CELL = 300  # More make a frame around the page's text.
 
 
 def with_ruled_tables(
-    rows: list[list[Word]], rules: list[Box], as_line: Callable[[list[Word]], Line]
-) -> list[Line]:
+    rows: list[list[PrintedWord]],
+    rules: list[Box],
+    as_line: Callable[[list[PrintedWord]], PrintedLine],
+) -> list[PrintedLine]:
     """The page's lines, in which each table takes the place of the lines inside it."""
     import shapely
 
     words = [word for row in rows for word in row]
     row_of = [at for at, row in enumerate(rows) for _ in row]
-    tables: dict[int, list[Line]] = {}
+    tables: dict[int, list[PrintedLine]] = {}
     taken: set[int] = set()
     centres = shapely.STRtree([shapely.Point(word.box.centre) for word in words] if rules else [])
     for cells in _grids(rules):
         inside = centres.query([shapely.box(*cell) for cell in cells])
         cell_of = {int(word): cells[cell] for cell, word in inside.T if word not in taken}
-        parts: dict[Box, list[Line]] = defaultdict(list)
+        parts: dict[Box, list[PrintedLine]] = defaultdict(list)
         placed = [(cell_of[at], row_of[at], words[at]) for at in sorted(cell_of)]
         for (cell, _), part in groupby(placed, lambda each: each[:2]):
             parts[cell].append(as_line([word for *_, word in part]))
@@ -67,10 +69,11 @@ def _grids(rules: list[Box]) -> Iterator[list[Box]]:
             yield cells
 
 
-def _are_single_cells(parts: dict[Box, list[Line]], visits: int) -> bool:
+def _are_single_cells(parts: dict[Box, list[PrintedLine]], visits: int) -> bool:
     """Whether no hole holds several rows or columns, as it does where only some are ruled.
 
-    A cell's text is drawn in one visit, but rows in one hole are drawn in turn with other holes'.
+    `visits` counts how often the text, in the order of drawing, enters a hole. It enters a true
+    cell once, but a hole with several rows once for each row.
     """
     split = sum(any(map(has_columns, lines)) for lines in parts.values())
     sizes = [sum(len(line.words) for line in lines) for lines in parts.values()]
@@ -81,12 +84,12 @@ def _are_single_cells(parts: dict[Box, list[Line]], visits: int) -> bool:
     )
 
 
-def _table(cells: list[Box], parts: dict[Box, list[Line]]) -> list[Line]:
+def _table(cells: list[Box], parts: dict[Box, list[PrintedLine]]) -> list[PrintedLine]:
     lefts, tops = _edges([cell.left for cell in cells]), _edges([cell.top for cell in cells])
     if len(parts) < 0.15 * len(cells):
         return []
     texts = [[""] * len(lefts) for _ in tops]
-    lines: list[list[Line]] = [[] for _ in tops]
+    lines: list[list[PrintedLine]] = [[] for _ in tops]
     header_rows = 1
     for cell in sorted(parts, key=lambda cell: (cell.top, cell.left)):
         rows = range(bisect_left(tops, cell.top - 3), bisect_left(tops, cell.bottom))

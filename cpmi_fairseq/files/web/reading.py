@@ -44,7 +44,7 @@ def read_html(path: Path, name: object) -> SourceFile:
 
 
 def read_markup(markup: str, name: object) -> SourceFile:
-    reader = _Reader(parse_page(markup, name), name)
+    reader = _HtmlReader(parse_page(markup, name), name)
     text = markdown_of(reader.whole_page())
     reader.unread["characters that are not valid in its charset"] = text.count("\ufffd")
     warnings = unread_warnings(reader.unread)
@@ -58,7 +58,7 @@ def read_markup(markup: str, name: object) -> SourceFile:
 
 
 @dataclass
-class _List:
+class _ItemCounter:
     number: int = 1
     step: int = 1
 
@@ -74,11 +74,11 @@ class _Context:
     in_script: bool = False
     boxes: str = ""  # The display of the parent, if it makes a box of each child.
     list_style: str = "disc"
-    items: _List = field(default_factory=_List)
+    items: _ItemCounter = field(default_factory=_ItemCounter)
     rows: list[list[GridCell]] | None = None
 
 
-class _Reader:
+class _HtmlReader:
     def __init__(self, root: Element, name: object) -> None:
         self._styles, self._grids = PageStyles(root, name), Grids(name)
         self._furniture = furniture_of(root)
@@ -137,7 +137,7 @@ class _Reader:
     def _opened(
         self, element: Element, style: Style, outer: _Context, inner: _Context
     ) -> Iterator[None]:
-        """Does what an element's start and its end do to the text that is read between them."""
+        """Makes what is read inside an element a script, inline text or a block of its own."""
         is_block = outer.boxes in ("flex", "grid") or _BLOCK_DISPLAY.match(style.get("display", ""))
         is_structure = (
             element.tag in ("table", "tr", "td", "th", "li") or element in self._furniture
@@ -163,7 +163,7 @@ class _Reader:
             self._close_block(element, start, outer, inner)
 
     def _close_block(self, element: Element, start: int, outer: _Context, inner: _Context) -> None:
-        """Moves the blocks from `start` on to where they belong, if that is not the page."""
+        """Moves an element's blocks, from `start` on, into a table's cell or out of the page."""
         if element in self._furniture:
             self.left_out += self._blocks[start:]
             del self._blocks[start:]
@@ -193,7 +193,7 @@ def _inherited(element: Element, style: Style, outer: _Context) -> _Context:
         first = len(element.findall("li")) if step < 0 else 1
         # Editors put an inner list beside the items, and not in one, so a list is a level too.
         changes |= {
-            "items": _List(_integer(element, "start", first), step),
+            "items": _ItemCounter(_integer(element, "start", first), step),
             "depth": outer.depth + 1,
         }
     elif element.tag == "table":

@@ -43,7 +43,7 @@ _Script = Callable[[str], str]
 def read_docx(path: Path, name: object) -> SourceFile:
     with reading_as("a Word file", name), open_bytes(path, name) as file:
         check_office_file(file, path, name)
-        reader = _Reader(WordPackage(zipfile.ZipFile(file), name), Grids(name))
+        reader = _WordReader(WordPackage(zipfile.ZipFile(file), name), Grids(name))
         text = markdown_of(reader.whole_document())
     if UNKNOWN in text:
         reader.unread["symbols that are not known"] = text.count(UNKNOWN)
@@ -54,7 +54,7 @@ def read_docx(path: Path, name: object) -> SourceFile:
 
 
 @dataclass
-class _Field:
+class _WordField:
     """A field has a code, which Word hides, and then a result, which Word shows."""
 
     code: str = ""
@@ -63,7 +63,7 @@ class _Field:
 
 
 @dataclass
-class _Line:
+class _ParagraphText:
     """The text of a paragraph so far, and the text boxes that are anchored in it."""
 
     pieces: list[tuple[_Script, str]] = field(default_factory=list)
@@ -75,13 +75,13 @@ class _Line:
         return "".join(script("".join(text for _, text in pieces)) for script, pieces in runs)
 
 
-class _Reader:
+class _WordReader:
     def __init__(self, package: WordPackage, grids: Grids) -> None:
         self._package, self._grids = package, grids
         self._settings = package.part("settings")
         self.numbering = Numbering(package)
         self.unread: Counter[str] = Counter()
-        self._fields: list[_Field] = []
+        self._fields: list[_WordField] = []
         self._cited: dict[str, list[tuple[str, str]]] = {kind: [] for kind in _NOTE_FORMATS}
         self._note_counts: Counter[str] = Counter()
         self._note_styles = {kind: self._note_style(kind) for kind in _NOTE_FORMATS}
@@ -116,35 +116,37 @@ class _Reader:
 
     def _blocks(self, parent: Element) -> list[Content]:
         blocks: list[Content] = []
-        line = _Line()
+        so_far = _ParagraphText()
         for each in _shown(parent, "p", "tbl", "altChunk"):
             if each.tag == "p":
-                self._read_inside(each, line, value(each.find("pPr/pStyle")))
+                self._read_inside(each, so_far, value(each.find("pPr/pStyle")))
                 # A paragraph whose end was deleted runs on into the next.
                 if _has(each, "pPr/rPr/del", "pPr/rPr/moveFrom"):
                     continue
-                blocks += self._paragraph(each, line, parent.tag == "tc")
+                blocks += self._paragraph(each, so_far, parent.tag == "tc")
             elif each.tag == "tbl":
-                blocks += [*paragraphs(line.text), *line.boxes, *self._table(each)]
+                blocks += [*paragraphs(so_far.text), *so_far.boxes, *self._table(each)]
             else:
                 self.unread[_NOT_READ[each.tag]] += 1
                 continue
-            line = _Line()
-        return [*blocks, *paragraphs(line.text), *line.boxes]
+            so_far = _ParagraphText()
+        return [*blocks, *paragraphs(so_far.text), *so_far.boxes]
 
-    def _paragraph(self, paragraph: Element, line: _Line, in_cell: bool) -> list[Content]:
+    def _paragraph(
+        self, paragraph: Element, so_far: _ParagraphText, in_cell: bool
+    ) -> list[Content]:
         style = value(paragraph.find("pPr/pStyle"))
-        text = _PAGE_NUMBER.sub("", line.text) if self._in_margin else line.text
+        text = _PAGE_NUMBER.sub("", so_far.text) if self._in_margin else so_far.text
         ending = self._package.properties("rPr", style, paragraph.find("pPr/rPr"))
         if not text and is_on(ending.get("vanish")):
-            return line.boxes
+            return so_far.boxes
         properties = self._package.properties("pPr", style, paragraph.find("pPr"))
         label, depth = self.numbering.next_label(properties, style)
         if in_cell and label and not text:  # A column that numbers the rows.
-            return [*paragraphs(label), *line.boxes]
+            return [*paragraphs(label), *so_far.boxes]
         outline = value(properties.get("outlineLvl"))
         heading = (int(outline) + 1) % 10 if outline else self._package.heading_level(style)
-        return [*paragraphs(text, heading, label, depth), *line.boxes]
+        return [*paragraphs(text, heading, label, depth), *so_far.boxes]
 
     def _table(self, table: Element) -> list[Content]:
         rows: list[list[GridCell]] = []
@@ -171,20 +173,20 @@ class _Reader:
             above = starts
         return self._grids.blocks(rows)
 
-    def _read_inside(self, parent: Element, line: _Line, style: str) -> None:
+    def _read_inside(self, parent: Element, so_far: _ParagraphText, style: str) -> None:
         for each in _shown(parent, "r", "oMath", "oMathPara", "fldSimple", "subDoc"):
             if each.tag == "r":
-                self._read_run(each, line, style)
+                self._read_run(each, so_far, style)
             elif each.tag == "fldSimple":
-                self._fields.append(_Field(each.get("instr", ""), has_result=True))
-                self._read_inside(each, line, style)
+                self._fields.append(_WordField(each.get("instr", ""), has_result=True))
+                self._read_inside(each, so_far, style)
                 self._fields.pop()
             elif each.tag == "subDoc":
                 self.unread[_NOT_READ[each.tag]] += 1
             else:
-                line.pieces.append((str, GAP + word_equation(each) + GAP))
+                so_far.pieces.append((str, GAP + word_equation(each) + GAP))
 
-    def _read_run(self, run: Element, line: _Line, style: str) -> None:
+    def _read_run(self, run: Element, so_far: _ParagraphText, style: str) -> None:
         look = self._package.properties("rPr", style)
         look |= self._package.properties("rPr", value(run.find("rPr/rStyle")), run.find("rPr"))
         is_struck = is_on(look.get("strike")) or is_on(look.get("dstrike"))
@@ -193,37 +195,37 @@ class _Reader:
             if is_on(look.get("vanish")) or not all(one.has_result for one in self._fields):
                 continue
             if is_struck:
-                line.pieces.append((str, struck(_CHARACTERS.get(each.tag) or each.text or "")))
+                so_far.pieces.append((str, struck(_CHARACTERS.get(each.tag) or each.text or "")))
             elif each.tag == "ruby":
-                self._read_inside(each, line, style)
+                self._read_inside(each, so_far, style)
             elif each.tag.endswith(("noteReference", "noteRef")):
-                line.pieces.append((str, self._mark(each)))
-            elif text := text or self._text_of(each, look, line):
+                so_far.pieces.append((str, self._mark(each)))
+            elif text := text or self._text_of(each, look, so_far):
                 if self._in_margin and any(_PAGE_FIELDS.match(one.code) for one in self._fields):
                     text = _PAGE_MARK
-                line.pieces.append((_script_of(look, text), text))
+                so_far.pieces.append((_script_of(look, text), text))
 
-    def _text_of(self, element: Element, look: Properties, line: _Line) -> str:
+    def _text_of(self, element: Element, look: Properties, so_far: _ParagraphText) -> str:
         if element.tag == "t":
             return in_font((element.text or "").replace("\n", " "), look.get("rFonts"))
         if element.tag == "sym":
             return in_font(chr(int(element.get("char", "FFFD"), 16)), element)
         if element.tag not in ("drawing", "pict", "object", "AlternateContent"):
             return _CHARACTERS.get(element.tag, "")
-        text, description, boxes = "", "", len(line.boxes)
+        text, description, boxes = "", "", len(so_far.boxes)
         for each in _shown(element, "txbxContent", "docPr", "textpath", "t", *_NOT_READ):
             if each.tag == "txbxContent":
-                line.boxes += self._blocks(each)
+                so_far.boxes += self._blocks(each)
             elif each.tag == "docPr":
                 description = each.get("descr", "")
             elif each.tag == "textpath":
-                line.boxes += paragraphs(each.get("string", ""))
+                so_far.boxes += paragraphs(each.get("string", ""))
             elif each.tag == "t":
                 text += GAP + (each.text or "") + GAP
             else:
                 self.unread[_NOT_READ[each.tag]] += 1
                 text += GAP
-        if len(line.boxes) > boxes or _GUESSED_DESCRIPTION.search(description):
+        if len(so_far.boxes) > boxes or _GUESSED_DESCRIPTION.search(description):
             return text
         return text + picture(description)
 
@@ -231,7 +233,7 @@ class _Reader:
         """Opens, reads or closes a field. Returns the value of a form's field at its end."""
         step = element.get("fldCharType")
         if step == "begin":
-            self._fields.append(_Field(form=element.find("ffData")))
+            self._fields.append(_WordField(form=element.find("ffData")))
         elif self._fields and step == "separate":
             self._fields[-1].has_result = True
         elif self._fields and step == "end":
@@ -274,7 +276,7 @@ def _shown(parent: Element, *tags: str) -> Iterator[Element]:
 
 
 def _best_alternative(alternatives: Element) -> Element:
-    """The first is the newest. An emoji is plain text only in the last."""
+    """The first alternative, which is the newest, or the last for an emoji, which is text there."""
     return alternatives[-1 if _has(alternatives, "Choice/symEx") else 0]
 
 
