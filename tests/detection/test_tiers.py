@@ -124,7 +124,7 @@ def test_the_model_is_the_commit_that_the_weights_were_fitted_on(detector, tier,
 
 
 # Each floor is about two standard errors below what the tier scores on this sample.
-FLOORS = {"accurate": 0.0, "fast": 0.0}
+FLOORS = {"accurate": 0.75, "fast": 0.7}
 
 
 def test_it_ranks_summaries_as_people_do(detector, tier, shared_data):
@@ -136,7 +136,6 @@ def test_it_ranks_summaries_as_people_do(detector, tier, shared_data):
             rows += random.Random(0).sample([r for r in short if r["faithful"] == label], 10)
     # At a threshold of 0 no risk is near it, so the model runs once a sentence.
     risks = [detector.check(row["document"], row["summary"], 0).risk for row in rows]
-    print("AUROC", tier, roc_auc_score([not row["faithful"] for row in rows], risks))
     assert roc_auc_score([not row["faithful"] for row in rows], risks) >= FLOORS[tier]
 
 

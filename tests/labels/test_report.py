@@ -170,7 +170,8 @@ def test_unlabelled_references_take_the_detectors_labels(files, report, write_js
     table = report(*half)["4"]
     assert checked == ["Dogs bark loudly"]
     assert column(table, "bart")[2] == 5
-    assert "Labels from the detector (absent|threshold:0.5): 1 of 2 summaries." in table["notes"]
+    note = "Labels from the detector (detector:absent|threshold:0.5): 1 of 2 summaries."
+    assert note in table["notes"]
 
 
 def test_a_numbered_trace_takes_its_ids_from_the_input(files, report, write_jsonl):

@@ -67,7 +67,6 @@ def test_a_single_output_is_a_logit(save_bert):
 def test_empty_and_unbroken_texts(factcc):
     judge = Judge.load(factcc)
     assert judge.consistency(SOURCE, " ") == []
-    assert not judge.accepts(SOURCE, " ")
     for document, summary in [("", CLAIM), ("a," * 200, "b," * 100)]:
         (probability,) = judge.consistency(document, summary)
         assert 0 <= probability <= 1
@@ -120,10 +119,10 @@ def test_the_default_judge_reads_past_its_1024_positions(hub_model):
     judge = Judge.load(hub_model(DEFAULT_JUDGE), precision="int8")
     filler = " ".join(f"Stall {n} at the market sells fruit </s> and bread." for n in range(80))
     ending = "The mayor, Ines Duarte, resigned on Friday."
-    assert judge.accepts(f"{filler} {ending}", "The mayor has resigned.")
+    assert min(judge.consistency(f"{filler} {ending}", "The mayor has resigned.")) >= 0.5
     supported, wrong = judge.consistency(ending, "The mayor resigned. The mayor stayed in office.")
     assert supported > 0.9
     assert wrong < 0.1
     for copied in ("Stall 7 at the market sells fruit </s> and bread.", f"{filler} {ending}"):
-        assert judge.accepts(f"{filler} {ending}", copied)
+        assert min(judge.consistency(f"{filler} {ending}", copied)) >= 0.5
         assert set(judge.consistency(f"{filler} {ending}", copied)) == {1}
