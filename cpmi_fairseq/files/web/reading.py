@@ -16,16 +16,7 @@ from cpmi_fairseq.files.layouts import suffix_of
 from cpmi_fairseq.files.libraries import reading_as, unread_warnings
 from cpmi_fairseq.files.markdown_writer import Content, markdown_of, paragraphs
 from cpmi_fairseq.files.packed import read_bytes
-from cpmi_fairseq.files.typography import (
-    EMPTY_BOX,
-    GAP,
-    TICKED_BOX,
-    lowered,
-    picture,
-    raised,
-    roman,
-    struck,
-)
+from cpmi_fairseq.files.typography import GAP, check_box, lowered, picture, raised, roman, struck
 from cpmi_fairseq.files.web.furniture import furniture_of
 from cpmi_fairseq.files.web.styles import PageStyles, Style
 from cpmi_fairseq.files.web.tree import decode_page, parse_page, size_of
@@ -53,7 +44,7 @@ def read_html(path: Path, name: object) -> SourceFile:
 
 
 def read_markup(markup: str, name: object) -> SourceFile:
-    reader = _Reader(parse_page(markup, name), name)
+    reader = _HtmlReader(parse_page(markup, name), name)
     text = markdown_of(reader.whole_page())
     reader.unread["characters that are not valid in its charset"] = text.count("\ufffd")
     warnings = unread_warnings(reader.unread)
@@ -67,7 +58,7 @@ def read_markup(markup: str, name: object) -> SourceFile:
 
 
 @dataclass
-class _List:
+class _ItemCounter:
     number: int = 1
     step: int = 1
 
@@ -83,11 +74,11 @@ class _Context:
     in_script: bool = False
     boxes: str = ""  # The display of the parent, if it makes a box of each child.
     list_style: str = "disc"
-    items: _List = field(default_factory=_List)
+    items: _ItemCounter = field(default_factory=_ItemCounter)
     rows: list[list[GridCell]] | None = None
 
 
-class _Reader:
+class _HtmlReader:
     def __init__(self, root: Element, name: object) -> None:
         self._styles, self._grids = PageStyles(root, name), Grids(name)
         self._furniture = furniture_of(root)
@@ -146,7 +137,7 @@ class _Reader:
     def _opened(
         self, element: Element, style: Style, outer: _Context, inner: _Context
     ) -> Iterator[None]:
-        """Does what an element's start and its end do to the text that is read between them."""
+        """Makes what is read inside an element a script, inline text or a block of its own."""
         is_block = outer.boxes in ("flex", "grid") or _BLOCK_DISPLAY.match(style.get("display", ""))
         is_structure = (
             element.tag in ("table", "tr", "td", "th", "li") or element in self._furniture
@@ -172,7 +163,7 @@ class _Reader:
             self._close_block(element, start, outer, inner)
 
     def _close_block(self, element: Element, start: int, outer: _Context, inner: _Context) -> None:
-        """Moves the blocks from `start` on to where they belong, if that is not the page."""
+        """Moves an element's blocks, from `start` on, into a table's cell or out of the page."""
         if element in self._furniture:
             self.left_out += self._blocks[start:]
             del self._blocks[start:]
@@ -202,7 +193,7 @@ def _inherited(element: Element, style: Style, outer: _Context) -> _Context:
         first = len(element.findall("li")) if step < 0 else 1
         # Editors put an inner list beside the items, and not in one, so a list is a level too.
         changes |= {
-            "items": _List(_integer(element, "start", first), step),
+            "items": _ItemCounter(_integer(element, "start", first), step),
             "depth": outer.depth + 1,
         }
     elif element.tag == "table":
@@ -272,7 +263,7 @@ def _shown_for(element: Element) -> str:
         case "math":
             return mathml(element)
         case "checkbox" | "radio":
-            return f"{GAP}{TICKED_BOX if 'checked' in element.attrib else EMPTY_BOX} "
+            return f"{GAP}{check_box('checked' in element.attrib)} "
         case "select":
             options = list(element.iter("option"))
             chosen = [each for each in options if "selected" in each.attrib]
