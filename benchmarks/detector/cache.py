@@ -57,4 +57,6 @@ class CachedReader:
             np.savez(partial, **reading._replace(states=reading.states.astype("f2"))._asdict())
             partial.rename(path)
         with np.load(path) as stored:
-            return Reading(**stored)._replace(states=stored["states"].astype("f4"))
+            return Reading(*(stored[name] for name in Reading._fields))._replace(
+                states=stored["states"].astype("f4")
+            )

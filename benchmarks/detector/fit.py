@@ -1,4 +1,4 @@
-"""Fit a tier of the detector, and say how each genre fares when the fit leaves it out."""
+"""Fit a tier's probe, and say how each genre fares when the fit leaves it out. Then run `mix`."""
 
 import argparse
 import dataclasses
@@ -16,7 +16,7 @@ from benchmarks.detector.figures import balanced_accuracy, is_evidence
 from benchmarks.detector.sets import Sentence
 from benchmarks.detector.training import Example
 from cpmi_fairseq.detection.claims import make_claim
-from cpmi_fairseq.detection.probe import TIERS, Probe
+from cpmi_fairseq.detection.probe import TIERS, Probe, sigmoid
 from cpmi_fairseq.detection.signals import Observer
 from cpmi_fairseq.detection.source import Source
 
@@ -77,7 +77,7 @@ def print_left_out(tier: str, examples: Sequence[Example], probe: Probe, risks: 
         own = [each for each in examples if each.genre == genre]
         other, _ = fit(tier, [each for each in examples if each.genre != genre])
         within = risks[[each.genre == genre for each in examples]]
-        without = np.array([other.risks(each.seen)[0] for each in own])
+        without = np.array([sigmoid(other.mixed_features(each.seen)["probe"])[0] for each in own])
         labels = [each.sentence.is_faulty for each in own]
         cells = [roc_auc_score(labels, within), roc_auc_score(labels, without)]
         cells += [accuracy(own, within, genre, probe.threshold)]
@@ -92,14 +92,12 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, help="default: over the shipped weights")
     parser.add_argument("--leave-out", action="store_true", help="also refit without each genre")
     parser.add_argument("--share", type=float, default=1, help="fit on this share of summaries")
-    parser.add_argument("--threshold", type=float, help="in place of the fitted one")
     add_cache_options(parser)
     args = parser.parse_args()
     observe = Observer(CachedReader(Probe.read(TIERS[args.tier]), args.precision, args.cache))
     sentences = sets.fitting_sentences(args.data)
     examples = list(observed([s for s in sentences if s.summary.draw < args.share], observe))
     probe, risks = fit(args.tier, examples)
-    probe = dataclasses.replace(probe, threshold=args.threshold or probe.threshold)
     probe.write(args.output or TIERS[args.tier])
     print(f"fitted on {len(examples):,} sentences; threshold {probe.threshold}")
     if args.leave_out:

@@ -17,7 +17,7 @@ from cpmi_fairseq.core.formats import Format
 from cpmi_fairseq.detection.features import Columns
 from cpmi_fairseq.detection.signals import Observation
 
-PROBE_FORMAT = Format("cpmi-probe", 1)
+PROBE_FORMAT = Format("cpmi-probe", 2)
 TIERS = {name: Path(__file__).with_name(f"{name}.json") for name in ("accurate", "fast")}
 
 _INTERCEPT = "intercept"
@@ -35,7 +35,8 @@ class Probe:
 
     Each of `directions` reads one more signal from the model's states. Three logistic models
     follow: that the `claim` is unsupported, that a `word` is at fault if it is, and that a
-    `passage` is the one that a rater would point to.
+    `passage` is the one that a rater would point to. The first sees added facts, and the model's
+    own head sees changed meaning, so a fourth, `mix`, weighs the two.
     """
 
     model: str
@@ -45,6 +46,7 @@ class Probe:
     claim: Weights
     word: Weights
     passage: Weights
+    mix: Weights
     revision: str | None = None
 
     @classmethod
@@ -58,7 +60,7 @@ class Probe:
                 {name: list(map(_number, row)) for name, row in fields["directions"].items()},
                 **{
                     head: {name: _number(weight) for name, weight in fields[head].items()}
-                    for head in ("claim", "word", "passage")
+                    for head in ("claim", "word", "passage", "mix")
                 },
                 revision=fields.get("revision") and fields["revision"].strip(),
             )
@@ -73,14 +75,27 @@ class Probe:
 
     @property
     def digest(self) -> str:
-        fitted = json.dumps([self.directions, self.claim, self.word, self.passage], sort_keys=True)
+        fitted = json.dumps(
+            [self.directions, self.claim, self.word, self.passage, self.mix], sort_keys=True
+        )
         return hashlib.sha256(fitted.encode()).hexdigest()[:8]
 
     def risks(self, seen: Observation) -> tuple[float, list[float]]:
         """The risk of the claim, and that of each of its words."""
-        seen = seen.along(self._vectors)
-        (risk,) = sigmoid(logits(self.claim, seen.claim_features()))
-        return risk, spread(risk, sigmoid(logits(self.word, seen.word_features()))).tolist()
+        (risk,) = sigmoid(logits(self.mix, self.mixed_features(seen)))
+        blame = sigmoid(logits(self.word, seen.along(self._vectors).word_features()))
+        return risk, spread(risk, blame).tolist()
+
+    def mixed_features(self, seen: Observation) -> Columns:
+        """The probe's log-odds, the head's, and whether a name is new, which the head misses."""
+        features = seen.along(self._vectors).claim_features()
+        entailed, neutral, contradicted = seen.reading.ruling.astype(float)[:, None]
+        return {
+            "probe": logits(self.claim, features),
+            "not_entailed": np.logaddexp(neutral, contradicted) - entailed,
+            "contradicted": contradicted - np.logaddexp(entailed, neutral),
+            "missing_name": features["missing_name.worst"],
+        }
 
     @cached_property
     def _vectors(self) -> Columns:

@@ -34,7 +34,6 @@ class Reading(NamedTuple):
     matches: np.ndarray  # [words, depths, passages]: the cosine with the passage's nearest token
     places: np.ndarray  # [words, depths]: where in the premise the nearest token is
     ruling: np.ndarray  # [3]: the logits of the model's own head, in the order of _LABELS
-    pooled: np.ndarray  # [width]: what that head reads
 
 
 class Reader:
@@ -89,7 +88,7 @@ class Reader:
         matches = torch.tensordot(pooling, torch.stack(nearest, dim=2), dims=1)
         places = cosines.argmax(2)[pooling.argmax(1)]
         states, ruling = pooling @ layers[self._layer][first:-1], self._head(pooled)[self._labels]
-        return Reading(*(each.cpu().numpy() for each in (states, matches, places, ruling, pooled)))
+        return Reading(*(each.cpu().numpy() for each in (states, matches, places, ruling)))
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         return list(self._tokenizer(list(texts), add_special_tokens=False, verbose=False).input_ids)
