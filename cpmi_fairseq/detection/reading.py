@@ -55,12 +55,14 @@ class Reader:
         )
         depth = model.config.num_hidden_layers
         self._matched = [round(share * depth) for share in _MATCHED_DEPTHS]
-        if not is_deberta_v3(model) or not self._matched[-1] < layers < depth:
+        if not is_deberta_v3(model) or not self._matched[-1] < layers <= depth:
             raise CpmiError(f"{name}: not a DeBERTa-v3 model that can be read at layer {layers}")
         self._labels = [classifiers.find_label(model.config.id2label, [each]) for each in _LABELS]
         if None in self._labels:
             raise CpmiError(f"{name}: its labels are not {', '.join(_LABELS)}")
         self._layer, self._device = layers, device
+        # Of the last layer, the head reads only the first position.
+        self._kept = None if layers == depth else torch.zeros(1, dtype=torch.long, device=device)
         self._pooler, self._head = model.pooler, model.classifier
         self._encoder = Deberta(model.to(device), precision, self._joined(*self._encode(_SAMPLE)))
         self.vocabulary = self._tokenizer.get_vocab()
@@ -79,7 +81,7 @@ class Reader:
         tokens = self._joined(premise, [token for tokens in by_word for token in tokens])
 
         first = len(premise) + 2
-        layers = list(self._encoder.layer_states(tokens, kept=tokens.new_zeros(1)))
+        layers = list(self._encoder.layer_states(tokens, self._kept))
         pooled = self._pooler(layers[-1][None])[0]
         pooling = self._pooling(by_word)
         units = functional.normalize(torch.stack([layers[n] for n in self._matched]), dim=2)

@@ -13,7 +13,7 @@ from cpmi_fairseq.detection.features import Columns, features
 from cpmi_fairseq.detection.lexical import Lexicon
 from cpmi_fairseq.detection.reading import Reading
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.text.quantities import find_quantities
+from cpmi_fairseq.text.quantities import find_quantities, respelled
 from cpmi_fairseq.text.words import content_stems, normalize, terms
 
 _PREPARED_SOURCES = 64
@@ -70,7 +70,7 @@ class Observer:
         source = claim.source
         premise = source.premise(claim.text, claim.context)
         passages = list(source.as_read(premise))
-        reading = self._reader.read(passages, claim.words)
+        reading = self._reader.read(passages, respelled(claim.words, " ".join(passages)))
         signals = self._look_ups(source, claim, passages) | _model_signals(reading)
         is_content = signals["content"]
         signals["paraphrase_gap"] = is_content * (1 - signals["upper_similarity"])

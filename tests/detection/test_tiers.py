@@ -164,3 +164,44 @@ def test_an_exponent_makes_no_other_number(detector):
     assert not detector.check(source, "The plot measures 482 metres.").supported
     assert not detector.check(source, "The plot cost the council $7503.").supported
     assert detector.check(source, "The plot cost the council $750.").supported
+
+
+ACCOUNTS = (
+    "| Item | Income | Spending |\n|---|---|---|\n| Hall repairs | | £450 |\n| Rents | £820 | |"
+)
+
+
+@pytest.mark.parametrize(
+    ("document", "true", "false"),
+    [
+        (
+            "The manager proposed closing the Leeds depot. The board will vote on it in March.",
+            "The board will vote on closing the Leeds depot.",
+            "The company closed the Leeds depot.",
+        ),
+        (
+            "The firm expects profits to reach £5m next year.",
+            "The firm forecasts profits of £5m.",
+            "The firm's profits reached £5m.",
+        ),
+        (
+            "The tenant must never sublet the flat.",
+            "The tenant may not sublet the flat.",
+            "The tenant may sublet the flat.",
+        ),
+        (
+            "The Tenant pays the Landlord £950 a month.",
+            "The Landlord receives £950 a month.",
+            "The Landlord pays the Tenant £950 a month.",
+        ),
+        (
+            "The Petrel is a ferry. It carries 140 cars.\n\nThe Heron is old. It carries 90 cars.",
+            "The Heron carries 90 cars.",
+            "The Heron carries 140 cars.",
+        ),
+        (ACCOUNTS, "Spending on hall repairs was £450.", "Income from hall repairs was £450."),
+    ],
+    ids=["proposal", "forecast", "never", "payer", "ferry", "column"],
+)
+def test_a_changed_meaning_is_told_from_its_true_twin(detector, document, true, false):
+    assert [detector.check(document, each).supported for each in (true, false)] == [True, False]

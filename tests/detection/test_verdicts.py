@@ -177,6 +177,9 @@ def test_the_reader_agrees_with_hugging_face(tiny_nli):
     found = Reader(tiny_nli, 3, "fp32", CPU).read(passages, words)
     assert found.states == pytest.approx(torch.stack(expected).numpy(), abs=2e-4)
     assert (found.matches[0, 0] > 0.999).all()
+    classifier = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_nli)
+    contradiction, entailment, neutral = classifier(inputs.input_ids).logits[0].tolist()
+    assert found.ruling == pytest.approx([entailment, neutral, contradiction], abs=2e-4)
 
 
 def test_smoothing_keeps_int8_close_where_a_channel_is_huge():
@@ -193,7 +196,8 @@ def test_smoothing_keeps_int8_close_where_a_channel_is_huge():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
+        ({"mix": None}, "damaged"),
         ({"threshold": "low"}, "damaged"),
         ({"claim": None}, "damaged"),
         ({"layers": 40}, "layer 40"),
