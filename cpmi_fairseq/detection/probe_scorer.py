@@ -13,7 +13,7 @@ from cpmi_fairseq.detection.signals import Observer, Reads
 from cpmi_fairseq.detection.verdict import Span
 
 _REMEMBERED_CLAIMS = 4096
-# In log-odds. It is twice the most that int8 has been seen to move a risk.
+# In log-odds. int8 moves a risk by about 0.1, and has been seen to move one by 0.61.
 _NEAR = 0.75
 
 
