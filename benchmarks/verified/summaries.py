@@ -52,7 +52,8 @@ class Baselines:
     def checked(self, verifier: Verifier, documents: Sequence[Document]) -> list[Record]:
         path = self._folder / f"{BEAM}.{self._start_of[documents[0].id]}.json"
         beams = [Record.from_json(each, path) for each in json.loads(path.read_text())["records"]]
-        return verifier.verify([Draft(r.document, r, True, self._most_words) for r in beams])
+        drafts = [Draft(beam.as_document(), beam, True, self._most_words) for beam in beams]
+        return verifier.verify(drafts)
 
 
 @contextmanager

@@ -78,8 +78,8 @@ def _with_header(table: list[Row]) -> Iterator[Content]:
     titles, header, body = table[:at], table[at : at + 1], table[at + 1 :]
     if header and titles and not titles[-1][0]:
         # Each name in the row above spans the columns up to the next.
-        groups = itertools.accumulate(titles.pop(), lambda left, cell: cell or left)
-        header.insert(0, list(groups))
+        groups: Row = list(itertools.accumulate(titles.pop(), lambda left, cell: cell or left))
+        header.insert(0, groups)
     elif header and body and _has_merged_names(header[0]) and _are_names(body[0]):
         header.append(body.pop(0))
     for title in titles:
