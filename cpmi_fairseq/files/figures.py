@@ -77,9 +77,7 @@ def _with_header(table: list[Row]) -> Iterator[Content]:
     at = _header_position(table)
     titles, header, body = table[:at], table[at : at + 1], table[at + 1 :]
     if header and titles and not titles[-1][0]:
-        # Each name in the row above spans the columns up to the next.
-        groups: Row = list(itertools.accumulate(titles.pop(), lambda left, cell: cell or left))
-        header.insert(0, groups)
+        header.insert(0, list(_spanned(titles.pop())))
     elif header and body and _has_merged_names(header[0]) and _are_names(body[0]):
         header.append(body.pop(0))
     for title in titles:
@@ -87,6 +85,14 @@ def _with_header(table: list[Row]) -> Iterator[Content]:
     if header:
         names = [" ".join(dict.fromkeys(filter(None, each))) for each in zip(*header, strict=True)]
         yield PipeTable([names, *body])
+
+
+def _spanned(groups: Row) -> Iterator[str]:
+    """Each name of a group, repeated over the columns up to the next name."""
+    name = ""
+    for cell in groups:
+        name = cell or name
+        yield name
 
 
 def _header_position(table: list[Row]) -> int:
