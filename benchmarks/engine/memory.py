@@ -25,13 +25,13 @@ def peak_megabytes(command: list[str]) -> int:
 
 
 def small_models() -> tuple[str, str]:
-    from random_models import random_pair
+    from benchmarks.engine.random_models import random_pair
 
     return random_pair(layers=1, embed_dim=32, ffn_embed_dim=64, attention_heads=1)
 
 
 def stock_command(articles: list[str], folder: Path) -> list[str]:
-    from fairseq_files import generate_command
+    from benchmarks.engine.fairseq_files import generate_command
 
     return generate_command(articles, folder, min_len=10, max_len=60)
 

@@ -18,9 +18,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import speed_engines as engines
 from tabulate import tabulate
 
+from benchmarks.engine import speed_engines as engines
 from benchmarks.engine.processes import fresh_process, in_fresh_process, processor
 from cpmi_fairseq.core.files import write_text
 from cpmi_fairseq.core.settings import DEFAULT_MODEL, Settings

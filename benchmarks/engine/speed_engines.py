@@ -174,7 +174,8 @@ def fairseq(work: Work) -> Decode:
     from fairseq.data import data_utils
     from fairseq.sequence_generator import SequenceGenerator
     from fairseq.tasks.translation import TranslationConfig, TranslationTask
-    from fairseq_files import default_pair
+
+    from benchmarks.engine.fairseq_files import default_pair
 
     settings, (model, lm) = work.settings, default_pair()
     dictionary, reader = model.dictionaries()[1], _Reader(work.model)
