@@ -11,13 +11,13 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.source_files import SourceFile, files_to_json, warnings_of
 from cpmi_fairseq.detection.claims import Claim, make_claim
 from cpmi_fairseq.detection.records import Detection
+from cpmi_fairseq.detection.ruling import ruling
 from cpmi_fairseq.detection.scorer import Score, Scorer
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict, Word
+from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict
 from cpmi_fairseq.text.segments import WORD, Segment, claims
 
 _DECIMALS = 4
-_EVIDENCE_PASSAGES = 3
 _REMEMBERED_SOURCES = 128
 
 
@@ -83,7 +83,7 @@ class Detector:
         probability, sentences = [0.0] * len(words), []
         for each, claim, score in zip(found, made, self._scores(made, threshold), strict=True):
             probability[claim.place] = score.words
-            sentences.append(_ruling(claim.source, each, score, threshold))
+            sentences.append(ruling(claim.source, each, score, threshold))
         flagged = {word.start for sentence in sentences for word in sentence.unsupported}
         return Verdict(
             supported=bool(sentences) and not flagged,
@@ -118,7 +118,7 @@ class Detector:
         claim = make_claim(source, sentence, earlier)
         claim = claim.within(f"{before} {sentence}", len(before.split()))
         (score,) = self._scores([claim], threshold)
-        return _ruling(claim.source, Segment(sentence, 0, len(sentence)), score, threshold)
+        return ruling(claim.source, Segment(sentence, 0, len(sentence)), score, threshold)
 
     def detect(self, documents: Iterable[Document]) -> Iterator[Detection]:
         """The verdict on each document's own summary, as a record to store."""
@@ -160,27 +160,6 @@ def source_digest(document: Document) -> str:
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 
-def _ruling(source: Source, sentence: Segment, score: Score, threshold: float) -> SentenceVerdict:
-    # A copy of the source has no risk at all, and passes at any threshold.
-    supported = score.risk < threshold or not score.risk
-    least = min(threshold, max(score.words))
-    at_fault = [
-        Word(word[0], sentence.start + word.start(), sentence.start + word.end(), risk)
-        for word, risk in zip(WORD.finditer(sentence.text), score.words, strict=True)
-        if not supported and risk >= least
-    ]
-    ranked = score.evidence or [span for span, share in source.ranked(sentence.text) if share]
-    return SentenceVerdict(
-        sentence.text,
-        sentence.start,
-        sentence.end,
-        risk=score.risk,
-        supported=supported,
-        evidence=list(map(source.located, ranked[:_EVIDENCE_PASSAGES])),
-        unsupported=at_fault,
-    )
-
-
 def _rounded(score: Score) -> Score:
     risk, *words = (round(float(each), _DECIMALS) for each in (score.risk, *score.words))
-    return Score(risk, words, score.evidence)
+    return score._replace(risk=risk, words=words)

@@ -11,12 +11,17 @@ class Score(NamedTuple):
     """`risk` is the probability that the source does not support the claim.
 
     `words` holds a risk for each of the claim's words. `evidence` holds passages of the source,
-    the best first, if the scorer can tell.
+    the best first, if the scorer can tell, and `word_evidence` the passage to check for each word.
+    `contradiction` is the probability that the source says otherwise, and is not just silent, if
+    the claim is unsupported. `reason` is a sentence for a person, where figures were worked out.
     """
 
     risk: float
     words: Sequence[float]
     evidence: Sequence[Span] = ()
+    word_evidence: Sequence[Span] = ()
+    contradiction: float = 0.0
+    reason: str = ""
 
     @classmethod
     def throughout(cls, claim: Claim, risk: float, evidence: Sequence[Span] = ()) -> "Score":
