@@ -104,8 +104,8 @@ class RenderedOutput(RecordsOutput[R]):
                 self._file.check()
             except CpmiError:
                 raise CpmiError(
-                    f"{self._file.path}: was edited, or has the columns of an earlier release; "
-                    "move it away and run again, which redoes no work"
+                    f"{self._file.path}: was changed after it was written, or has the columns of "
+                    "an earlier release; move it away and run again, which redoes no work"
                 ) from None
 
     def _earlier_lines(self) -> Iterator[str]:
