@@ -15,10 +15,10 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
-from cpmi_fairseq.rule.token_words import SEPARATORS, TokenWords, joined, split_unfinished
+from cpmi_fairseq.rule.token_words import SEPARATORS, TokenWords, joined, root, split_unfinished
 from cpmi_fairseq.text import names
 from cpmi_fairseq.text.names import BARE_WORD, is_name, word_key
-from cpmi_fairseq.text.words import FUNCTION_WORDS, stem
+from cpmi_fairseq.text.words import FUNCTION_WORDS
 
 # Enough to hold the word in progress and the punctuation before it, even a byte at a time.
 _TAIL_TOKENS = 40
@@ -36,7 +36,7 @@ class _Source:
         self._new_names = tokens.starts_name & ~tokens.is_i
         self._new_names[spelt] = False
         related = (
-            t for key in self._keys | FUNCTION_WORDS for t in tokens.by_stem.get(stem(key), ())
+            t for key in self._keys | FUNCTION_WORDS for t in tokens.by_root.get(root(key), ())
         )
         self.new_words = tokens.starts_word.clone()
         self.new_words[[*spelt, *tokens.spelling(FUNCTION_WORDS), *related]] = False

@@ -1,5 +1,6 @@
 """What each token of a vocabulary does to the words of a text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -7,13 +8,18 @@ import torch
 from torch import Tensor
 
 from cpmi_fairseq.text.names import BARE_WORD, OPENERS, is_name, word_key
-from cpmi_fairseq.text.words import stem
 
 SEPARATORS = (".", ",")
 
 # First bytes of characters that are never part of a word: ° and £, quotes and dashes, emoji.
 _SYMBOL_LEADS = (b"\xc2", b"\xe2", b"\xf0")
 _FIRST_RAW, _LAST_RAW, _LAST_CONTINUING = "\udc80", "\udcff", "\udcbf"
+_SUFFIX, _ROOT_LENGTH = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e|ly)$"), 6
+
+
+def root(key: str) -> str:
+    """The first letters of a word's stem, which a token that only begins the word has too."""
+    return key if key[0].isdigit() else _SUFFIX.sub("", key)[:_ROOT_LENGTH]
 
 
 def joined(surfaces: Iterable[str]) -> str:
@@ -39,7 +45,7 @@ class TokenWords:
         # Tokens by their word's key: those that may be continued, and those that end it.
         self.open: dict[str, list[int]] = defaultdict(list)
         self.closed: dict[str, list[int]] = defaultdict(list)
-        self.by_stem: dict[str, list[int]] = defaultdict(list)
+        self.by_root: dict[str, list[int]] = defaultdict(list)
         texts, raw = zip(*map(split_unfinished, surfaces), strict=True)
         words = [match[0] if match else "" for match in map(BARE_WORD.search, texts)]
         for token, (text, word) in enumerate(zip(texts, words, strict=True)):
@@ -47,7 +53,7 @@ class TokenWords:
                 key, rest = word_key(word), text.partition(word)[2]
                 goes_on = not rest or (word[0].isdigit() and rest in SEPARATORS)
                 (self.open if goes_on else self.closed)[key].append(token)
-                self.by_stem[stem(key or word)].append(token)
+                self.by_root[root(key or word)].append(token)
         self._longest = max(map(len, self.open), default=0)
         self.starts_name = _mask(words, lambda word: word and is_name(word))
         self.starts_word = _mask(words, bool) & ~self.starts_name

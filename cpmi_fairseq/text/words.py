@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+
+import snowballstemmer
 
 _RESPELLINGS = {
     "\\'\\'": '" ',
@@ -30,8 +33,7 @@ _NUMERAL = "[¼-¾⅐-⅟₀-₉①-⒛]"
 _BESIDE_NUMERAL = re.compile(rf"(?<=\d)(?=[.,]?{_NUMERAL})|(?<={_NUMERAL})(?=[.,]?\d)")
 _TERM = re.compile(r"\^-?\d+|\d+(?:[.,]\d+)*|[^\W\d_]+")
 _POSSESSIVE = re.compile(r"'s\b")
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e|ly)$")
-_STEM_LENGTH = 6
+_LONGEST_STEMMED, _REMEMBERED_STEMS = 40, 50_000
 
 _NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -77,8 +79,10 @@ def terms(text: str) -> list[str]:
     return [_SYNONYMS.get(term, term.replace(",", "")) for term in _TERM.findall(plain)]
 
 
+@lru_cache(_REMEMBERED_STEMS)
 def stem(term: str) -> str:
-    return term if term[0].isdigit() else _SUFFIX.sub("", term)[:_STEM_LENGTH]
+    # A stemmer has state, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(term[:_LONGEST_STEMMED]))
 
 
 def content_stems(text: str) -> set[str]:
