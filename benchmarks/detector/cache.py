@@ -1,62 +1,38 @@
-"""Keeps what the entailment model read on disk, so that fitting and scoring again are quick."""
+"""Keeps what the entailment model read on disk, so that training never runs its lower layers."""
 
-import argparse
 import hashlib
 import json
 import os
-from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-import transformers
+import torch
+from safetensors.torch import load_file, save_file
 
-from cpmi_fairseq.checkpoints import hub
-from cpmi_fairseq.checkpoints.cache import cache_root
-from cpmi_fairseq.core.settings import PRECISIONS
-from cpmi_fairseq.detection.probe import Probe
-from cpmi_fairseq.detection.reading import Reader, Reading
-from cpmi_fairseq.engine.devices import pick_device
-
-
-def add_cache_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--precision", choices=PRECISIONS, default="int8")
-    parser.add_argument("--cache", type=Path, default=cache_root() / "detector-readings")
+from cpmi_fairseq.detection.deberta import Memory
+from cpmi_fairseq.detection.reading import Prompt, Reader, Reading
 
 
 class CachedReader:
-    """Empty the folder after changing what `Reader` computes."""
+    """A reading takes about 4 MB. Empty the folder after changing what `Reader` computes."""
 
-    def __init__(self, probe: Probe, precision: str, folder: Path) -> None:
-        model, layers, self._revision = probe.model, probe.layers, probe.revision
-        self._model, self._layers, self._precision, self._folder = model, layers, precision, folder
+    def __init__(self, reader: Reader, folder: Path) -> None:
+        self._reader, self._folder, self.vocabulary = reader, folder, reader.vocabulary
         folder.mkdir(parents=True, exist_ok=True)
 
-    @cached_property
-    def _reader(self) -> Reader:
-        device = pick_device(None, self._precision)
-        return Reader(self._model, self._layers, self._precision, device, self._revision)
+    def path_of(self, prompt: Prompt) -> Path:
+        return self._folder / hashlib.sha256(json.dumps(prompt).encode()).hexdigest()[:24]
 
-    @cached_property
-    def vocabulary(self) -> dict[str, int]:
-        return hub.load_tokenizer(
-            self._model, transformers.AutoTokenizer, self._revision
-        ).get_vocab()
-
-    def path_of(self, passages: Sequence[str], words: Sequence[str]) -> Path:
-        key = json.dumps(
-            [self._model, self._revision, self._layers, self._precision, passages, words]
-        )
-        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npz"
-
-    def read(self, passages: Sequence[str], words: Sequence[str]) -> Reading:
-        path = self.path_of(passages, words)
+    def read(self, prompt: Prompt) -> Reading:
+        path = self.path_of(prompt)
         if not path.exists():
-            reading = self._reader.read(passages, words)
-            partial = path.with_suffix(f".{os.getpid()}.npz")
-            np.savez(partial, **reading._replace(states=reading.states.astype("f2"))._asdict())
+            fields = self._reader.read(prompt)._asdict()
+            parts = zip(Memory._fields, zip(*fields.pop("memories"), strict=True), strict=True)
+            tensors = {name: torch.stack(layers).half() for name, layers in parts}
+            tensors |= {name: torch.as_tensor(each).contiguous() for name, each in fields.items()}
+            partial = path.with_suffix(f".{os.getpid()}")
+            save_file(tensors, partial)
             partial.rename(path)
-        with np.load(path) as stored:
-            return Reading(*(stored[name] for name in Reading._fields))._replace(
-                states=stored["states"].astype("f4")
-            )
+        stored = load_file(path)
+        memories = list(map(Memory, *(stored.pop(name) for name in Memory._fields)))
+        arrays = {name: stored.pop(name).numpy() for name in ("matches", "places")}
+        return Reading(memories=memories, **stored, **arrays)

@@ -1,88 +1,56 @@
-"""Fit a tier's probe, and say how each genre fares when the fit leaves it out. Then run `mix`."""
+"""Train a tier's adapters, and give their figures on the sentences that are held out.
+
+Run it first with --read in one process for each core, which fills the cache side by side.
+"""
 
 import argparse
 import dataclasses
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from tqdm import tqdm
 
-from benchmarks.detector import sets, training
-from benchmarks.detector.cache import CachedReader, add_cache_options
-from benchmarks.detector.figures import balanced_accuracy, is_evidence
-from benchmarks.detector.sets import Sentence
-from benchmarks.detector.training import Example
-from cpmi_fairseq.detection.claims import make_claim
-from cpmi_fairseq.detection.probe import TIERS, Probe, sigmoid
+from benchmarks.detector import sets
+from benchmarks.detector.cache import CachedReader
+from benchmarks.detector.examples import examples_of
+from benchmarks.detector.figures import balanced_accuracy
+from benchmarks.detector.training import Seen, Trainer
+from cpmi_fairseq.checkpoints.cache import cache_root
+from cpmi_fairseq.detection.reading import Reader
 from cpmi_fairseq.detection.signals import Observer
-from cpmi_fairseq.detection.source import Source
-
-# The threshold is the lowest whose mean balanced accuracy on these genres' summaries is within
-# SLACK of the best, since a missed fault costs more than a false alarm.
-JUDGED = ("ragtruth", "defacto", "dialogue")
-SLACK = 0.01
-THRESHOLDS = np.arange(20, 61, 5) / 100
+from cpmi_fairseq.detection.weights import TIERS, Weights
 
 
-def observed(sentences: Sequence[Sentence], observe: Observer) -> Iterator[Example]:
-    prepared = cache(Source)
-    for sentence in tqdm(sentences, leave=False, disable=None):
-        source, evidence = prepared(sentence.summary.document), sentence.summary.evidence
-        claim = make_claim(source, sentence.segment.text, sentence.earlier)
-        if len(claim.pieces()) == 1 and not source.copies.find(claim.text):
-            seen = observe(claim)
-            chosen = [is_evidence(source.passages[index].plain, evidence) for index in seen.premise]
-            yield Example(sentence, seen, np.array(chosen) if evidence else None)
+def fit_passages(examples: Sequence[Seen]) -> dict[str, float]:
+    """On pairs of a passage that the labels cite and one of the same premise that they do not."""
+    gaps = []
+    for each in examples:
+        x, cited = np.column_stack([*each.passage_signals.values()]), np.array(each.example.cited)
+        gaps += [chosen - x[~cited] for chosen in x[cited]]
+    x = np.concatenate(gaps)
+    spread = np.sqrt(np.square(x).mean(axis=0))
+    solved = LogisticRegression(C=0.03, fit_intercept=False)
+    solved.fit(np.concatenate([x, -x]) / spread, np.repeat([True, False], len(x)))
+    weights = zip(examples[0].passage_signals, solved.coef_[0] / spread, strict=True)
+    return {name: round(float(weight), 5) for name, weight in weights}
 
 
-def fit(tier: str, examples: Sequence[Example]) -> tuple[Probe, np.ndarray]:
-    """The probe, and each example's risk along directions that were fitted without it."""
-    unseen = training.cross_fitted(examples)
-    claim = training.fit_claims(unseen)
-    risks = training.risks(claim, unseen)
-    directions = {
-        name: [float(f"{value:.4g}") for value in vector]
-        for name, vector in training.fit_directions(examples).items()
-    }
-    threshold = best_threshold(examples, risks)
-    words, passages = training.fit_words(unseen), training.fit_passages(unseen)
-    # The model, its commit and its layer stay those of the shipped weights.
-    fitted = {"directions": directions, "claim": claim, "word": words, "passage": passages}
-    return dataclasses.replace(Probe.read(TIERS[tier]), threshold=threshold, **fitted), risks
-
-
-def best_threshold(examples: Sequence[Example], risks: np.ndarray) -> float:
-    genres = [genre for genre in JUDGED if any(each.genre == genre for each in examples)]
-    quality = np.mean(
-        [[accuracy(examples, risks, genre, cut) for cut in THRESHOLDS] for genre in genres], axis=0
-    )
-    return float(THRESHOLDS[quality >= quality.max() - SLACK][0])
-
-
-def accuracy(examples: Sequence[Example], risks: np.ndarray, genre: str, cut: float) -> float:
-    worst: dict[sets.Summary, float] = {}
-    for each, risk in zip(examples, risks, strict=True):
-        if each.genre == genre:
-            worst[each.sentence.summary] = max(risk, worst.get(each.sentence.summary, 0))
-    faulty = np.array([not summary.faithful for summary in worst])
-    return balanced_accuracy(faulty, np.array(list(worst.values())) >= cut)
-
-
-def print_left_out(tier: str, examples: Sequence[Example], probe: Probe, risks: np.ndarray) -> None:
-    print("| Genre | Sentences | AUROC | left out | Balanced accuracy | left out |")
-    for genre in dict.fromkeys(each.genre for each in examples):
-        own = [each for each in examples if each.genre == genre]
-        other, _ = fit(tier, [each for each in examples if each.genre != genre])
-        within = risks[[each.genre == genre for each in examples]]
-        without = np.array([sigmoid(other.mixed_features(each.seen)["probe"])[0] for each in own])
-        labels = [each.sentence.is_faulty for each in own]
-        cells = [roc_auc_score(labels, within), roc_auc_score(labels, without)]
-        cells += [accuracy(own, within, genre, probe.threshold)]
-        cells += [accuracy(own, without, genre, other.threshold)]
-        print(f"| {genre} | {len(own)} | {' | '.join(f'{cell:.3f}' for cell in cells)} |")
+def print_figures(examples: Sequence[Seen], risks: np.ndarray, threshold: float) -> None:
+    genres = np.array([each.example.genre for each in examples])
+    faulty = np.array([each.example.is_faulty for each in examples])
+    print("| Held out | Sentences | True rejected | Faults caught | Balanced accuracy | AUROC |")
+    for genre in dict.fromkeys(genres):
+        labels, own = faulty[genres == genre], risks[genres == genre]
+        flagged = own >= threshold
+        cells = [genre, len(own), f"{flagged[~labels].mean():.0%}"]
+        if labels.any():
+            cells += [f"{flagged[labels].mean():.0%}", f"{balanced_accuracy(labels, flagged):.3f}"]
+            cells += [f"{roc_auc_score(labels, own):.3f}"]
+        print("|", *(f"{cell} |" for cell in cells), flush=True)
 
 
 def main() -> None:
@@ -90,18 +58,32 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds human-labels, xsum-faith and xsum-sample")
     parser.add_argument("tier", choices=TIERS)
     parser.add_argument("-o", "--output", type=Path, help="default: over the shipped weights")
-    parser.add_argument("--leave-out", action="store_true", help="also refit without each genre")
-    parser.add_argument("--share", type=float, default=1, help="fit on this share of summaries")
-    add_cache_options(parser)
+    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--read", nargs=2, type=int, metavar=("K", "N"), help="every Nth from K")
+    parser.add_argument("--cache", type=Path, default=cache_root() / "detector-readings")
     args = parser.parse_args()
-    observe = Observer(CachedReader(Probe.read(TIERS[args.tier]), args.precision, args.cache))
-    sentences = sets.fitting_sentences(args.data)
-    examples = list(observed([s for s in sentences if s.summary.draw < args.share], observe))
-    probe, risks = fit(args.tier, examples)
-    probe.write(args.output or TIERS[args.tier])
-    print(f"fitted on {len(examples):,} sentences; threshold {probe.threshold}")
-    if args.leave_out:
-        print_left_out(args.tier, examples, probe, risks)
+    # The model, its commit, the layers and the threshold stay those of the shipped weights.
+    weights = Weights.read(TIERS[args.tier])
+    reader = Reader(weights.model, weights.layers, "int8", torch.device("cpu"), weights.revision)
+    cached = CachedReader(reader, args.cache / args.tier)
+    observe, sentences = Observer(cached), sets.fitting_sentences(args.data)
+    if args.read:
+        sentences = sentences[args.read[0] :: args.read[1]]
+    examples = examples_of(tqdm(sentences, leave=False, disable=None))
+    seen = [Seen(each, *observe(each.setting)[2:]) for each in examples]
+    if args.read:
+        return
+    held_out = [each for each in seen if sets.is_held_out(each.example.sentence.summary)]
+    training = [each for each in seen if not sets.is_held_out(each.example.sentence.summary)]
+    print(f"{len(training):,} sentences to train on, and {len(held_out):,} held out", flush=True)
+    weights = dataclasses.replace(weights, passage=fit_passages(training))
+    trainer = Trainer(weights, reader.upper, cached.read)
+    for epoch, loss in enumerate(trainer.epochs(training, args.epochs), start=1):
+        print(f"epoch {epoch}: loss {loss:.3f}")
+        trained = dataclasses.replace(weights, tensors=trainer.adapters.state_dict())
+        trained.write(args.output or TIERS[args.tier])
+        risks = np.array([float(each.risk.sigmoid()) for each in trainer.logits(held_out)])
+        print_figures(held_out, risks, weights.threshold)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ Hugging Face's own projects the relative positions again on every call, and gath
 with an index as large as the attention matrix. Here they are projected once and read by strides.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,7 +13,11 @@ from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_p
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection.smoothing import SmoothedLinear
-from cpmi_fairseq.engine.linear import DTYPES, Linear, attention_dtype, make_linear, without_int8
+from cpmi_fairseq.engine.kernels import fastest_linear, has_compiled_kernels
+from cpmi_fairseq.engine.linear import DTYPES, Linear, without_int8
+
+# From a weight, a bias and the name of an activation.
+LinearMaker = Callable[[Tensor, Tensor, str | None], Linear]
 
 _V3_SETTINGS = {
     "model_type": "deberta-v2",
@@ -33,6 +37,74 @@ def is_deberta_v3(model: Any) -> bool:
     )
 
 
+class Memory(NamedTuple):
+    """All that a few rows of a sequence need to attend to the whole of it again, in one layer."""
+
+    keys: Tensor  # [heads, time, head width]
+    values: Tensor  # [heads, time, head width]
+    from_keys: Tensor  # [heads, rows, time]: the part of the scores that no query affects
+
+
+class Layer:
+    def __init__(self, layer: Any, relative: Tensor, linear: LinearMaker) -> None:
+        attention, output = layer.attention.self, layer.attention.output
+        query, key, value = attention.query_proj, attention.key_proj, attention.value_proj
+        self._heads = attention.num_attention_heads
+        # Three kinds of score are summed: content, content to position, position to content.
+        scale = (3 * attention.attention_head_size) ** -0.5
+        self._tables = torch.stack([self._split(query(relative) * scale), self._split(key(relative))])
+        self.query = linear(query.weight * scale, query.bias * scale, None)
+        self._keys_and_values = linear(
+            torch.cat([key.weight, value.weight]), torch.cat([key.bias, value.bias]), None
+        )
+        self.merge = linear(output.dense.weight, output.dense.bias, None)
+        widen, narrow = layer.intermediate.dense, layer.output.dense
+        self.widen = linear(widen.weight, widen.bias, "gelu")
+        self.narrow = linear(narrow.weight, narrow.bias, None)
+        self.norms = output.LayerNorm, layer.output.LayerNorm
+
+    def project(self, x: Tensor) -> Tensor:
+        """[time, keys and values, width]."""
+        return self._keys_and_values(x).unflatten(1, (2, -1))
+
+    def __call__(self, x: Tensor, projected: Tensor, buckets: Tensor) -> Tensor:
+        x = self.norms[0](x + self.merge(self._attend(self.query(x), projected, buckets)))
+        return self.norms[1](x + self.narrow(self.widen(x)))
+
+    def memory(self, projected: Tensor, buckets: Tensor) -> Memory:
+        """`buckets` is [rows, time]."""
+        keys, values = self._split(projected)
+        table, index = self._reached(0, buckets)
+        return Memory(keys, values, (table @ keys.mT).gather(1, index))
+
+    def attend_again(self, queries: Tensor, memory: Memory, buckets: Tensor) -> Tensor:
+        """[rows, width], from queries of that shape. `buckets` is [rows, time]."""
+        queries, (keys, values, from_keys) = self._split(queries), map(Tensor.float, memory)
+        table, index = self._reached(1, buckets)
+        scores = (from_keys + (queries @ table.mT).gather(2, index)).baddbmm(queries, keys.mT)
+        return (scores.softmax(-1) @ values).transpose(0, 1).flatten(1)
+
+    def _reached(self, table: int, buckets: Tensor) -> tuple[Tensor, Tensor]:
+        """The rows of a table that the buckets span, and each head's index into them."""
+        first, last = int(buckets.min()), int(buckets.max())
+        return self._tables[table, :, first : last + 1], (buckets - first).expand(self._heads, -1, -1)
+
+    def _attend(self, queries: Tensor, projected: Tensor, buckets: Tensor) -> Tensor:
+        if queries.is_cpu and has_compiled_kernels():
+            from cpmi_fairseq.engine.compiled.relative_attention import attend
+
+            return attend(queries, projected, self._tables, buckets)
+        queries, (keys, values) = self._split(queries), self._split(projected).contiguous()
+        to_position = _by_pair(queries @ self._tables[1].index_select(1, buckets.flip(0)).mT)
+        from_position = _by_pair(keys @ self._tables[0].index_select(1, buckets).mT).mT
+        scores = (to_position + from_position).baddbmm_(queries, keys.mT)
+        return (scores.softmax(-1) @ values).transpose(0, 1).flatten(1)
+
+    def _split(self, x: Tensor) -> Tensor:
+        """[time, ..., width] to [..., heads, time, head width]."""
+        return x.unflatten(-1, (self._heads, -1)).movedim(0, -2)
+
+
 class Deberta:
     """Plain int8 spoils this model, so int8 needs `sample`, the tokens of a typical input, from
     which each layer learns its outliers. Without one, it runs in the next fastest precision.
@@ -47,67 +119,40 @@ class Deberta:
         self._embeddings = model.deberta.embeddings
         self._buckets = encoder.position_buckets
         self._max_distance = encoder.max_relative_positions
-        self._layers = [_Layer(layer, relative, self.precision) for layer in encoder.layer]
+        self.layers = [Layer(layer, relative, self._linear) for layer in encoder.layer]
         if sample is not None and precision == "int8":
             self.hidden_states(sample)
 
     def hidden_states(self, tokens: Tensor) -> Tensor:
         """[layers + 1, time, width], in fp32, from [time]."""
-        return torch.stack(list(self.layer_states(tokens)))
+        inputs, projections = zip(*self.layer_inputs(tokens), strict=True)
+        last = self.layers[-1](inputs[-1], projections[-1], self._by_distance(tokens))
+        return torch.stack([*inputs, last])
 
-    def layer_states(self, tokens: Tensor, kept: Tensor | None = None) -> Iterator[Tensor]:
-        """The embeddings, then each layer's output. The last holds only the rows in `kept`."""
+    def layer_inputs(self, tokens: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Each layer's input, with its keys and values. The last layer does not run."""
+        x, buckets = self._embeddings(tokens[None])[0], self._by_distance(tokens)
+        for layer in self.layers:
+            yield x, (projected := layer.project(x))
+            if layer is not self.layers[-1]:
+                x = layer(x, projected, buckets)
+
+    def buckets_of(self, tokens: Tensor, rows: Tensor) -> Tensor:
+        """[rows, time]: the bucket of the distance from each of `rows` to each token."""
+        places = torch.arange(len(tokens), device=tokens.device)
+        return self._by_distance(tokens)[rows[:, None] - places + len(tokens) - 1]
+
+    def _by_distance(self, tokens: Tensor) -> Tensor:
         distances = torch.arange(1 - len(tokens), len(tokens), device=tokens.device)
-        buckets = make_log_bucket_position(distances, self._buckets, self._max_distance)
-        positions = (buckets.long() + self._buckets).clamp(0, 2 * self._buckets - 1)
-        yield (x := self._embeddings(tokens[None])[0])
-        for layer in self._layers:
-            yield (x := layer(x, positions, kept if layer is self._layers[-1] else None))
+        buckets: Tensor = make_log_bucket_position(distances, self._buckets, self._max_distance)
+        return (buckets.long() + self._buckets).clamp(0, 2 * self._buckets - 1)
 
-
-class _Layer:
-    def __init__(self, layer: Any, relative: Tensor, precision: str) -> None:
-        attention, output = layer.attention.self, layer.attention.output
-        projections = attention.query_proj, attention.key_proj, attention.value_proj
-        self._dtype, self._attention_dtype = DTYPES[precision], attention_dtype(precision)
-        self._heads = attention.num_attention_heads
-        # Three kinds of score are summed: content, content to position, position to content.
-        self._scale = (3 * attention.attention_head_size) ** -0.5
-        self._position_queries, self._position_keys = (
-            self._split(project(relative) * self._scale).to(self._attention_dtype).contiguous()
-            for project in projections[:2]
-        )
-
-        def linear(weight: Tensor, bias: Tensor, activation: str | None = None) -> Linear:
-            if precision == "int8":
-                return SmoothedLinear(weight, bias, activation)
-            return make_linear(weight, bias, precision, activation)
-
-        self._qkv = linear(
-            torch.cat([project.weight for project in projections]),
-            torch.cat([project.bias for project in projections]),
-        )
-        self._merge = linear(output.dense.weight, output.dense.bias)
-        widen, narrow = layer.intermediate.dense, layer.output.dense
-        self._widen = linear(widen.weight, widen.bias, "gelu")
-        self._narrow = linear(narrow.weight, narrow.bias)
-        self._norms = output.LayerNorm, layer.output.LayerNorm
-
-    def __call__(self, x: Tensor, positions: Tensor, kept: Tensor | None) -> Tensor:
-        projected = self._qkv(x.to(self._dtype)).to(self._attention_dtype)
-        queries, keys, values = self._split(projected.unflatten(1, (3, -1))).contiguous()
-        to_position = _by_pair(queries @ self._position_keys.index_select(1, positions.flip(0)).mT)
-        from_position = _by_pair(keys @ self._position_queries.index_select(1, positions).mT).mT
-        scores = (to_position + from_position).baddbmm_(queries, keys.mT, alpha=self._scale)
-        if kept is not None:
-            x, scores = x[kept], scores[:, kept]
-        attended = (scores.softmax(-1) @ values).transpose(0, 1).flatten(1)
-        x = self._norms[0](x + self._merge(attended.to(self._dtype)))
-        return self._norms[1](x + self._narrow(self._widen(x.to(self._dtype))))
-
-    def _split(self, x: Tensor) -> Tensor:
-        """[time, ..., width] to [..., heads, time, head width]."""
-        return x.unflatten(-1, (self._heads, -1)).movedim(0, -2)
+    def _linear(self, weight: Tensor, bias: Tensor, activation: str | None) -> Linear:
+        if self.precision == "int8":
+            return SmoothedLinear(weight, bias, activation)
+        linear = fastest_linear(weight, bias, self.precision, activation)
+        dtype = DTYPES[self.precision]
+        return lambda x: linear(x.to(dtype)).float()
 
 
 def _by_pair(scores: Tensor) -> Tensor:

@@ -24,8 +24,8 @@ class Passage:
 
     `sentence` and `file` are places in the source's lists. `plain` is what a model reads: a row
     with its columns' names and units, or a value with its keys. `context` is read before that,
-    the outermost first: a list's lead-in and outer items, a table's caption, a record's name.
-    `title` is its document's, and is empty unless the source has several.
+    the outermost first: its heading, a list's lead-in and outer items, a table's caption, a
+    record's name. `title` is its document's, and is empty unless the source has several.
     """
 
     span: Span
@@ -83,12 +83,10 @@ def unread_context(passage: Passage, before: Passage | None) -> Iterator[str]:
 
 
 def _context(block: Block, as_parent: dict[Block, str]) -> Iterator[str]:
-    """A list or a table that has no lead-in is read with its heading."""
-    parents = [parent for parent in block.parents if parent.kind != "header"]
-    nearest = [parent for parent in parents if parent.kind != "heading"]
-    if not nearest and block.kind in ("item", "header", "row"):
-        nearest = parents[-1:]
-    for parent in nearest[-_MOST_PARENTS:]:
+    """The block's nearest heading, and all below that which it hangs from."""
+    heading = block.parent and block.parent.heading
+    nearest = [each for each in block.parents if each.kind not in ("header", "heading")]
+    for parent in [*filter(None, [heading]), *nearest[-_MOST_PARENTS:]]:
         text = normalize(parent.label) if parent.kind == "record" else as_parent.get(parent, "")
         if len(text) > _MOST_PARENT_CHARACTERS:
             text = text[-_MOST_PARENT_CHARACTERS:].partition(" ")[2]

@@ -1,4 +1,4 @@
-"""What the probe sees of a claim: look-ups in the whole source, beside what the model read."""
+"""What is seen of a claim: what the model read, beside look-ups in the whole source."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,56 +7,62 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection.claims import Claim
-from cpmi_fairseq.detection.features import Columns, features
+from cpmi_fairseq.detection.figures import Figures, work_out
 from cpmi_fairseq.detection.lexical import Lexicon
-from cpmi_fairseq.detection.reading import Reading
-from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.text.quantities import find_quantities, respelled
+from cpmi_fairseq.detection.reading import Prompt, Reading
+from cpmi_fairseq.text.quantities import find_quantities
 from cpmi_fairseq.text.words import content_stems, normalize, terms
+
+# One value for each word, or each passage, under each name.
+Columns = dict[str, np.ndarray]
 
 _PREPARED_SOURCES = 64
 _DEPTHS = ("static", "lower", "middle", "upper")
 _MISSING = ("missing_word", "missing_stem", "missing_name", "missing_number")
 # Neighbouring words whose nearest tokens lie further apart than this were spliced together.
 _SPLICE_TOKENS = 8
-# Evidence was fitted on short articles. Past their length, a later passage is no less likely.
-_LAST_PLACE = 80
 
 
 class Reads(Protocol):
     @property
     def vocabulary(self) -> Mapping[str, int]: ...
 
-    def read(self, passages: Sequence[str], words: Sequence[str]) -> Reading: ...
+    def read(self, prompt: Prompt) -> Reading: ...
+
+
+class Setting(NamedTuple):
+    """A claim with its evidence. `premise` holds the indices of the passages to read.
+
+    `spoken` holds the places of the claim's words that the model reads.
+    """
+
+    claim: Claim
+    premise: list[int]
+    figures: Figures
+    spoken: list[int]
+    prompt: Prompt
 
 
 class Observation(NamedTuple):
-    """`premise` holds the indices of the passages that were read."""
+    """`signals` are of the words that were read, and `passage_signals` of the premise."""
 
-    premise: list[int]
+    setting: Setting
     reading: Reading
     signals: Columns
-    passage_features: Columns
+    passage_signals: Columns
 
-    def along(self, directions: Columns) -> "Observation":
-        """With one more signal for each direction: how far each word's states lie along it."""
-        states = self.reading.states
-        if any(len(vector) != states.shape[1] for vector in directions.values()):
-            raise CpmiError("the detector's weights were fitted to a model of another size")
-        found = {name: states @ vector for name, vector in directions.items()}
-        return self._replace(signals=self.signals | found)
 
-    def word_features(self) -> Columns:
-        return features(self.signals)
-
-    def claim_features(self) -> Columns:
-        found = {"length": math.log(len(self.signals["position"]))}
-        for name, values in self.signals.items():
-            found[f"{name}.mean"] = values.mean()
-            found[f"{name}.worst"] = values.min() if "similarity" in name else values.max()
-        return {name: np.array([value]) for name, value in found.items()}
+def setting_of(claim: Claim, size: float = 1.0) -> Setting:
+    """`size` scales the usual length of the evidence. The claim must have a word."""
+    source = claim.source
+    premise = source.premise(claim.text, claim.context, size)
+    passages = list(source.as_read(premise))
+    figures = work_out(claim.words, passages, source.text)
+    spoken = [place for place, word in enumerate(figures.words) if word]
+    words = tuple(figures.words[place] for place in spoken)
+    prompt = Prompt((*passages, *figures.workings), words, claim.context)
+    return Setting(claim, premise, figures, spoken, prompt)
 
 
 class Observer:
@@ -66,45 +72,41 @@ class Observer:
             lambda source: Lexicon(source.plain_text, reader.vocabulary)
         )
 
-    def __call__(self, claim: Claim) -> Observation:
-        source = claim.source
-        premise = source.premise(claim.text, claim.context)
-        passages = list(source.as_read(premise))
-        reading = self._reader.read(passages, respelled(claim.words, " ".join(passages)))
-        signals = self._look_ups(source, claim, passages) | _model_signals(reading)
+    def __call__(self, setting: Setting) -> Observation:
+        claim, premise, reading = setting.claim, setting.premise, self._reader.read(setting.prompt)
+        signals = self._look_ups(setting) | _model_signals(reading)
         is_content = signals["content"]
         signals["paraphrase_gap"] = is_content * (1 - signals["upper_similarity"])
         signals["name_gap"] = signals["name"] * (1 - signals["upper_similarity"])
         signals["rare_and_missing"] = signals["missing_stem"] * signals["rarity"]
-        by_passage = _passage_signals(reading, is_content)
-        by_passage["coverage"] = source.coverage(claim.text)[premise]
-        by_passage["coverage_behind"] = by_passage["coverage"].max() - by_passage["coverage"]
-        by_passage["earliness"] = 1 / (1 + np.array(premise))
-        by_passage["place"] = np.log1p(np.minimum(premise, _LAST_PLACE))
-        by_passage["length"] = np.log([1 + len(passage) for passage in passages])
-        return Observation(premise, reading, signals, by_passage)
+        by_passage = _passage_signals(reading.matches[:, :, : len(premise)], is_content)
+        by_passage["coverage"] = claim.source.coverage(claim.text)[premise]
+        lengths = (len(claim.source.passages[index].plain) for index in premise)
+        by_passage["length"] = np.log1p(list(lengths))
+        return Observation(setting, reading, signals, by_passage)
 
-    def _look_ups(self, source: Source, claim: Claim, passages: list[str]) -> Columns:
-        signals = self._lexicon(source).signals(list(claim.words))
-        plain = [normalize(word) for word in claim.words]
+    def _look_ups(self, setting: Setting) -> Columns:
+        source, prompt = setting.claim.source, setting.prompt
+        signals = self._lexicon(source).signals(list(prompt.words))
+        plain = [normalize(word) for word in prompt.words]
         owners = np.repeat(np.arange(len(plain)), [len(word) + 1 for word in plain])
         for quantity in find_quantities(" ".join(plain)):
             words = owners[quantity.start : quantity.end]
-            if (
-                "^" in plain[words[-1]]
-            ):  # The exponent is part of the number, so both must be there.
+            # The exponent is part of the number, so both must be there.
+            if "^" in plain[words[-1]]:
                 continue
             if quantity in source.quantities:
-                for name in _MISSING:
-                    signals[name][words] = 0
+                _clear(signals, words)
             elif not (quantity.is_spelled and quantity.text in ("one", "first", "second")):
                 absent = words[signals["missing_stem"][words] > 0]
                 signals["missing_number"][absent if len(absent) else words] = 1
-        read = content_stems(" ".join(passages))
+        is_derived = np.isin(setting.spoken, list(setting.figures.derived))
+        _clear(signals, is_derived)
+        signals["derived"] = is_derived.astype(float)
+        read = content_stems(" ".join(prompt.passages))
         is_unread = np.array([not content_stems(word) <= read for word in plain])
         signals["unread"] = is_unread * (1 - signals["missing_word"])
         signals["rarity"] = np.array([self._rarity(word) for word in plain])
-        signals["conversation"] = np.full(len(plain), float(source.is_conversation))
         return signals
 
     def _rarity(self, word: str) -> float:
@@ -112,6 +114,11 @@ class Observer:
         vocabulary = self._reader.vocabulary
         ids = (vocabulary.get(f"▁{term}", len(vocabulary)) for term in terms(word))
         return math.log1p(max(ids, default=0)) / math.log1p(len(vocabulary))
+
+
+def _clear(signals: Columns, words: Sequence[int] | np.ndarray) -> None:
+    for name in _MISSING:
+        signals[name][words] = 0
 
 
 def _model_signals(reading: Reading) -> Columns:
@@ -123,11 +130,11 @@ def _model_signals(reading: Reading) -> Columns:
     }
 
 
-def _passage_signals(reading: Reading, is_content: np.ndarray) -> Columns:
+def _passage_signals(by_depth: np.ndarray, is_content: np.ndarray) -> Columns:
     """How near the claim's words come to each passage, and how many come nearest to it."""
     shares = (is_content + 0.2) / (is_content + 0.2).sum()
     found = {}
-    for depth, matches in zip(_DEPTHS, reading.matches.transpose(1, 0, 2), strict=True):
+    for depth, matches in zip(_DEPTHS, by_depth.transpose(1, 0, 2), strict=True):
         behind = matches.max(axis=1, keepdims=True) - matches
         nearness = shares @ matches
         found[f"{depth}_behind"] = nearness.max() - nearness

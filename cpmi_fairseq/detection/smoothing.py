@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from cpmi_fairseq.engine.linear import Linear, make_linear
+from cpmi_fairseq.engine.kernels import fastest_linear
+from cpmi_fairseq.engine.linear import Linear
 
 # The share of a channel's size that moves from the input to the weights.
 _STRENGTH = 0.5
@@ -35,7 +36,7 @@ class SmoothedLinear:
         sizes = sizes.clamp(min=float(sizes.quantile(_QUIETEST_QUANTILE)) + 1e-6)
         scales = sizes**_STRENGTH / (weight.norm(dim=0) + 1e-6) ** (1 - _STRENGTH)
         self._gain, self._shift = 1 / scales, -centre / scales
-        self._rounded = make_linear(
+        self._rounded = fastest_linear(
             weight * scales, bias + weight @ centre, "int8", self._activation
         )
         y = functional.linear(x, weight, bias)

@@ -38,16 +38,18 @@ _TOKEN = re.compile(r"[a-z]{1,10}|\d{1,4}|\S")
 _LEAST_PREMISE_TOKENS, _MOST_PREMISE_TOKENS = 110, 330
 # A source that is only this much longer than the premise is read whole.
 _SLACK_TOKENS = 30
-# Titles and lead-ins may lengthen the longest premise by this much.
+_WIDEST_PREMISE_TOKENS = 420
+# Titles and lead-ins may lengthen it by this much more.
 _MOST_EXTRA_TOKENS = 80
 # What a word is still worth once a chosen passage holds it.
 _REPEAT_DISCOUNT = 0.3
-# What the words of the sentence before are worth, to a claim that points back to it.
-_CONTEXT_DISCOUNT = 0.3
+# What the words of a claim's lead-in or antecedent are worth.
+_CONTEXT_DISCOUNT = 0.5
 # News puts its gist first, often in other words than the summary's.
 _LEAD_BONUS = 2.0
 # Neighbours say who "he" is, and answer a speaker's question.
 _NEIGHBOUR_SHARE = 0.15
+_PASSAGES_WITH_ANTECEDENT, _MOST_PASSAGES_BACK = 4, 4
 _REMEMBERED_VIEWS = 16
 
 
@@ -221,16 +223,17 @@ class Source:
         worth = self._worth(claim)
         return self._gains(worth) / (sum(worth.values()) or 1)
 
-    def premise(self, claim: str, context: str = "") -> list[int]:
+    def premise(self, claim: str, context: str = "", size: float = 1.0) -> list[int]:
         """Passages that between them cover the claim's rarer words, in the source's order.
 
-        `context` is a sentence that the claim points back to.
+        `context` is what the claim hangs from. `size` scales the premise's usual length.
         """
         uncovered = 1 - self.coverage(claim).max(initial=0)
         room = _LEAST_PREMISE_TOKENS + (_MOST_PREMISE_TOKENS - _LEAST_PREMISE_TOKENS) * uncovered
+        room = min(size * room, _WIDEST_PREMISE_TOKENS)
         if self._lengths[self._in_view].sum() <= room + _SLACK_TOKENS:
             whole = self.open_passages
-            if sum(map(_length, self.as_read(whole))) <= _MOST_PREMISE_TOKENS + _MOST_EXTRA_TOKENS:
+            if sum(map(_length, self.as_read(whole))) <= room + _SLACK_TOKENS + _MOST_EXTRA_TOKENS:
                 return whole
         worth = {key: _CONTEXT_DISCOUNT * value for key, value in self._worth(context).items()}
         worth |= self._worth(claim)
@@ -241,6 +244,7 @@ class Source:
         while is_open.any():
             gains = self._gains(worth)
             best = int(np.where(is_open, gains + bonus, -1).argmax())
+            antecedent = self._antecedent(best) if len(chosen) < _PASSAGES_WITH_ANTECEDENT else None
             chosen.append(best)
             passage = self.passages[best]
             room -= self._lengths[best] + sum(
@@ -250,8 +254,8 @@ class Source:
             is_open &= self._lengths <= room
             is_open[best] = False
             bonus[max(best - 1, 0) : best + 2] += _NEIGHBOUR_SHARE * gains[best]
-            if best and early_pronoun(passage.plain):
-                bonus[best - 1] += 2 * _NEIGHBOUR_SHARE * gains[best]
+            if antecedent is not None:
+                bonus[antecedent] += gains[best]
             for key in worth:
                 if best in self._holders.get(key, ()):
                     worth[key] *= _REPEAT_DISCOUNT
@@ -275,6 +279,13 @@ class Source:
                 text += "."
             yield " ".join([*unread_context(passage, before), text])
             before = passage
+
+    def _antecedent(self, index: int) -> int | None:
+        """The passage that names whom this one's "it" or "she" means, as far as its place tells."""
+        for earlier in range(index, max(index - _MOST_PASSAGES_BACK, 0) - 1, -1):
+            if not early_pronoun(self.passages[earlier].plain):
+                return earlier if earlier < index else None
+        return None
 
     def _worth(self, claim: str) -> dict[str, float]:
         counts = {key: len(self._holders.get(key, ())) for key in sorted(_keys(claim))}
