@@ -32,7 +32,7 @@ def observed(sentences: Sequence[Sentence], observe: Observer) -> Iterator[Examp
     for sentence in tqdm(sentences, leave=False, disable=None):
         source, evidence = prepared(sentence.summary.document), sentence.summary.evidence
         claim = make_claim(source, sentence.segment.text, sentence.earlier)
-        if len(claim.pieces()) == 1 and not source.copies.find(claim.text):
+        if len(claim.pieces()) == 1 and not claim.copied:
             seen = observe(claim)
             chosen = [is_evidence(source.passages[index].plain, evidence) for index in seen.premise]
             yield Example(sentence, seen, np.array(chosen) if evidence else None)

@@ -71,7 +71,9 @@ def sharing_work(summarizer: Summarizer) -> Iterator[None]:
         return [searches[key] for key in keys]
 
     def score_once(scorer: ProbeScorer, claims: Sequence[Claim], threshold: float) -> list[Score]:
-        keys = [(each.source.text, each.words, each.context, threshold) for each in claims]
+        keys = [
+            (each.source.text, each.words, each.context, each.copied, threshold) for each in claims
+        ]
         for key, claim in zip(keys, claims, strict=True):
             if key not in ratings:
                 (ratings[key],) = score(scorer, [claim], threshold)

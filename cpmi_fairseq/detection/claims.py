@@ -1,33 +1,37 @@
-"""A summary's sentence as it is checked: without markup, and with "he" or "she" named."""
+"""A summary's sentences as they are checked: in plain words, each with what it hangs from."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from cpmi_fairseq.detection.copying import copied
+from cpmi_fairseq.detection.people import People
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.text.cohesion import early_pronoun
-from cpmi_fairseq.text.markup import without_markup
+from cpmi_fairseq.text.contexts import contexts
+from cpmi_fairseq.text.rows import row_words
+from cpmi_fairseq.text.segments import WORD, Segment, plain_sentence, segments, without_frame
+from cpmi_fairseq.text.standing import standings
+from cpmi_fairseq.text.words import content_stems
 
 _MOST_WORDS = 70
-_PRONOUN = re.compile(r"(?i)(?:(he|she)|his|her)\Z")
-_NAME = re.compile(r"(?<![\w'’-])[A-ZÀ-Þ][^\W\d]+(?:[ -][A-ZÀ-Þ][^\W\d]+)*(?![\w'’-])")
-# A sentence's subject starts within this many characters.
-_SUBJECT_REACH = 40
 _MOST_SENTENCES_BACK = 3
 
 
 @dataclass(frozen=True)
 class Claim:
-    """`words` runs parallel to the sentence split on whitespace.
+    """`words` runs parallel to the sentence split on whitespace. One may hold spaces, or be empty.
 
-    `context` is the sentence before, if this one points back to it. The sentence starts at word
-    `first_word` of `summary`, which only a checker that reads whole summaries needs.
+    `context` is plain text to be read directly in front of `words`, and is not itself judged.
+    `copied` holds the indices of the source's sentences that say the same, and is empty unless the
+    claim may pass unread. The sentence starts at word `first_word` of `summary`, which only a
+    checker that reads whole summaries needs.
     """
 
     source: Source
     words: tuple[str, ...]
     context: str = ""
+    copied: range = range(0)
     summary: str = field(default="", compare=False)
     first_word: int = field(default=0, compare=False)
 
@@ -41,7 +45,7 @@ class Claim:
 
     @property
     def text(self) -> str:
-        return " ".join(self.words)
+        return " ".join(filter(None, self.words))
 
     def pieces(self) -> list["Claim"]:
         """Even pieces, each short enough for a model to read beside its evidence.
@@ -56,46 +60,60 @@ class Claim:
         return found
 
 
+def claims_of(source: Source, summary: str) -> list[tuple[Segment, Claim]]:
+    """Every claim of a summary, in order. A topic is one if it presumes what the source lacks."""
+    sentences = segments(summary)
+    maker = _ClaimMaker(source, sentences)
+    place_of = {word.start(): place for place, word in enumerate(WORD.finditer(summary))}
+    return [
+        (replace(each, is_claim=True), maker.claim(index).within(summary, place_of[each.start]))
+        for index, each in enumerate(sentences)
+        if maker.asserts(each)
+    ]
+
+
 def make_claim(source: Source, sentence: str, earlier: Sequence[str] = ()) -> Claim:
-    source = source.about(sentence, earlier)
-    words = without_markup(" ".join(sentence.split())).split(" ")
-    if source.copies.find(sentence):
-        return Claim(source, tuple(words))
-    if _opens_with_he_or_she(" ".join(words)) and (person := _subject(source, earlier)):
-        for place, word in enumerate(words[:2]):
-            if pronoun := _PRONOUN.match(word):
-                words[place] = person if pronoun[1] else f"{person}'s"
-                break
-    leans_back = earlier and early_pronoun(" ".join(words))
-    return Claim(source, tuple(words), earlier[-1] if leans_back else "")
+    """`sentence` as one claim, which follows the sentences in `earlier` as prose does."""
+    sentences = [Segment(text, 0, len(text)) for text in (*earlier, sentence)]
+    return _ClaimMaker(source, sentences).claim(len(earlier))
 
 
-def _opens_with_he_or_she(sentence: str) -> bool:
-    pronoun = early_pronoun(sentence)
-    return bool(pronoun and pronoun.is_first and _PRONOUN.match(pronoun.word))
+class _ClaimMaker:
+    """Goes through a summary's segments once, and can then make a claim of any of them."""
+
+    def __init__(self, source: Source, sentences: Sequence[Segment]) -> None:
+        self._source, self._sentences, self._people = source, sentences, People(source)
+        self._contexts = list(contexts(sentences))
+        self._standings = standings(sentences, self._contexts)
+        # For each sentence, the last one before it that names the subject of one of the files.
+        self._named_last = [""]
+        for each in sentences:
+            is_naming = source.about(each.text) is not source
+            self._named_last.append(each.text if is_naming else self._named_last[-1])
+
+    def asserts(self, sentence: Segment) -> bool:
+        return sentence.is_claim or bool(sentence.presumes and sentence.presumes - self._stems)
+
+    def claim(self, index: int) -> Claim:
+        sentence, context = self._sentences[index], self._contexts[index]
+        words = _words(sentence)
+        source = self._source.about(" ".join(filter(None, words)), [self._named_last[index]])
+        if source is self._source:
+            source = source.about(" ".join(context.leads))
+        originals = copied(source, sentence.text, self._standings[index])
+        if not originals:
+            earlier = self._sentences[max(index - _MOST_SENTENCES_BACK, 0) : index]
+            words = self._people.named(words, [each.text for each in earlier if each.is_claim])
+        return Claim(source, tuple(words), context.text, originals)
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return content_stems(self._source.text)
 
 
-def _subject(source: Source, earlier: Sequence[str]) -> str:
-    """Whom the summary is speaking of. Empty unless that is plain, since a wrong guess would
-    condemn a true sentence."""
-    for sentence in map(without_markup, reversed(earlier[-_MOST_SENTENCES_BACK:])):
-        people = [name for name in _NAME.finditer(sentence) if _is_person(source, name[0])]
-        if not _opens_with_he_or_she(sentence):
-            return people[0][0] if len(people) == 1 and people[0].start() < _SUBJECT_REACH else ""
-        if people:
-            break
-    return ""
-
-
-def _is_person(source: Source, name: str) -> bool:
-    """Whether the source lets that name speak, or gives it a title, an age, a role or a pronoun."""
-    if any(sentence.speaker == name for sentence in source.sentences):
-        return True
-    whole, last = re.escape(name), re.escape(name.split()[-1])
-    signs = (
-        rf"\b(?:Mrs?|Ms|Miss|Dr|Prof|Sir)\.? (?:\w+ )?{last}\b",
-        rf"\b{last}, (?:who |\d\d,)",
-        rf"\b{last} (?:said|says|told \w+|added)(?: that)? s?he\b",
-        rf"\b(?:manager|director|leader|executive|president|minister|coach|\w+man),? {whole}\b",
-    )
-    return bool(re.search("|".join(signs), source.text))
+def _words(sentence: Segment) -> list[str]:
+    if sentence.block and sentence.block.cells:
+        return row_words(sentence.block)
+    plain = plain_sentence(sentence.text)
+    bare = without_frame(plain)
+    return (bare if any(map(str.isalnum, bare)) else plain).split(" ")

@@ -2,20 +2,20 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from cpmi_fairseq.core.documents import Document, DocumentLike, as_document, check_text, summary_of
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.source_files import SourceFile, files_to_json, warnings_of
-from cpmi_fairseq.detection.claims import Claim, make_claim
+from cpmi_fairseq.detection.claims import Claim, claims_of, make_claim
 from cpmi_fairseq.detection.records import Detection
 from cpmi_fairseq.detection.ruling import ruling
 from cpmi_fairseq.detection.scorer import Score, Scorer
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict
-from cpmi_fairseq.text.segments import WORD, Segment, claims
+from cpmi_fairseq.text.segments import WORD, Segment
 
 _DECIMALS = 4
 _REMEMBERED_SOURCES = 128
@@ -72,16 +72,11 @@ class Detector:
         self, document: DocumentLike, summary: str, threshold: float | None = None
     ) -> Verdict:
         threshold = self._chosen(threshold)
-        source, found = self.source(document), claims(check_text(summary, "the summary"))
+        found = claims_of(self.source(document), check_text(summary, "the summary"))
         words = list(WORD.finditer(summary))
-        place_of = {word.start(): place for place, word in enumerate(words)}
-        texts = [each.text for each in found]
-        made = [
-            make_claim(source, each.text, texts[:index]).within(summary, place_of[each.start])
-            for index, each in enumerate(found)
-        ]
+        scores = self._scores([claim for _, claim in found], threshold)
         probability, sentences = [0.0] * len(words), []
-        for each, claim, score in zip(found, made, self._scores(made, threshold), strict=True):
+        for (each, claim), score in zip(found, scores, strict=True):
             probability[claim.place] = score.words
             sentences.append(ruling(claim.source, each, score, threshold))
         flagged = {word.start for sentence in sentences for word in sentence.unsupported}
@@ -119,6 +114,44 @@ class Detector:
         claim = claim.within(f"{before} {sentence}", len(before.split()))
         (score,) = self._scores([claim], threshold)
         return ruling(claim.source, Segment(sentence, 0, len(sentence)), score, threshold)
+
+    def check_at(
+        self,
+        document: DocumentLike,
+        summary: str,
+        start: int,
+        end: int,
+        threshold: float | None = None,
+    ) -> SentenceVerdict:
+        """The verdict that `check` gives the claim at `summary[start:end]`. No other is scored.
+
+        Offsets count from the start of `summary`. Several claims get the verdict of the worst,
+        with the unsupported words of them all. A place that holds no claim is not supported.
+        """
+        threshold, source = self._chosen(threshold), self.source(document)
+        length = len(check_text(summary, "the summary"))
+        if not (isinstance(start, int) and isinstance(end, int) and 0 <= start <= end <= length):
+            raise CpmiError(f"{start!r} to {end!r} is no place in a summary of {length} characters")
+        found = [
+            (each, claim)
+            for each, claim in claims_of(source, summary)
+            if max(start, each.start) < min(end, each.end)
+        ]
+        if not found:
+            return SentenceVerdict(summary[start:end], start, end, risk=1.0, supported=False)
+        scores = self._scores([claim for _, claim in found], threshold)
+        verdicts = [
+            ruling(claim.source, each, score, threshold)
+            for (each, claim), score in zip(found, scores, strict=True)
+        ]
+        start, end = verdicts[0].start, verdicts[-1].end
+        return replace(
+            max(verdicts, key=lambda each: (not each.supported, each.risk)),
+            text=summary[start:end],
+            start=start,
+            end=end,
+            unsupported=[word for each in verdicts for word in each.unsupported],
+        )
 
     def detect(self, documents: Iterable[Document]) -> Iterator[Detection]:
         """The verdict on each document's own summary, as a record to store."""

@@ -42,7 +42,7 @@ class ProbeScorer:
 
     def _score(self, claim: Claim, observe: Observer) -> Score:
         source = claim.source
-        if copied := source.copies.find(claim.text):
+        if copied := claim.copied:
             return Score.throughout(claim, 0.0, list(map(source.span_of, copied)))
         risk, words = 0.0, list[float]()
         relevance: dict[Span, float] = {}

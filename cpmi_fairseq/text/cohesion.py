@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from cpmi_fairseq.text.citations import without_citations
 from cpmi_fairseq.text.names import unsupported_names
 from cpmi_fairseq.text.words import SUPERSCRIPTS, content_stems
 
@@ -20,6 +21,27 @@ _LINK = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_OPENER = (
+    r"(?:(?:but|and|so|yet|then|also|now|later|when|while|if|as|because|although|though|after"
+    r"|before|since|once|in|on|at|by|for|with|under|despite|during"
+    r"|(?:last|next|this|that|in|on|by)\ \w+)\ "
+    r"|(?:[\w'’-]+\ ){0,4}[\w'’-]+,\ ){0,2}"
+)
+_STAND_IN = re.compile(
+    rf"""\W*{_OPENER}(?:
+        (?:he|she|they|his|her|its|their|both|each|neither)\b
+        |it\b(?!\ (?:is|was)\ (?:\w+\ )?(?:agreed|decided|noted|resolved|unclear|important)
+            \ (?:that|to|whether|if)\b)
+        |(?:this|these|that|those|such)\b
+            (?!\ (?:year|quarter|month|week|weekend|morning|evening|season|summer|winter|who)\b)
+        |the\ (?:company|firm|group|business|organi[sz]ation|bank|charity|club|team|agency|ship
+            |vessel|drug|product|device|man|woman|boy|girl|pair|couple|latter|former|move|deal
+            |decision|proposal|plan|scheme|project|incident|\d+-year-old)\b(?!\ (?:of|to|that)\b)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PERSON = re.compile(r"(?i)\b(?:he|she|him|his|her)\b")
+_OPENING_NAME = re.compile(r"\A(?:Mrs?|Ms|Dr)\b|\A(?!The\b|An?\b|In\b|On\b)[A-Z]\w+ [A-Z]\w")
 _BREAKS_OFF = re.compile(
     r"(?:\b(?:Mrs?|Ms|Dr|Prof)\.|[,;:]|\b(?:an?|the|of|by|with|from|and|or|but|that|to|is|was))[*_]*\Z"
     r"|\A\d\d?[.)]\Z"
@@ -37,7 +59,7 @@ class Pronoun(NamedTuple):
 
 
 def is_finished(sentence: str) -> bool:
-    return bool(_FINISHED.search(sentence))
+    return bool(_FINISHED.search(without_citations(sentence).rstrip(" ")))
 
 
 def early_pronoun(sentence: str) -> Pronoun | None:
@@ -52,6 +74,13 @@ def leans_back(sentence: str) -> bool:
     """Whether it opens with a word that needs the sentence before, such as `He` or `But`."""
     pronoun = early_pronoun(sentence)
     return bool(_LINK.match(sentence) or (pronoun and pronoun.is_first))
+
+
+def points_back(sentence: str) -> bool:
+    """Whether an earlier sentence names whom it is about, as with `It`, `This` or `The firm`."""
+    if _STAND_IN.match(sentence):
+        return True
+    return bool(_PERSON.search(sentence)) and not _OPENING_NAME.match(sentence)
 
 
 def breaks_off(sentence: str) -> bool:

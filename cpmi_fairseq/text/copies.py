@@ -2,8 +2,10 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
+from cpmi_fairseq.text.citations import without_citations
 from cpmi_fairseq.text.markup import without_markup
 from cpmi_fairseq.text.words import normalize
 
@@ -18,7 +20,7 @@ class Copies:
     """
 
     def __init__(self, sentences: Sequence[str | None]) -> None:
-        keys = ["\n" if sentence is None else _key(sentence) for sentence in sentences]
+        keys = ["\n" if sentence is None else copy_key(sentence) for sentence in sentences]
         self._text = "".join(keys)
         edges = [0, *itertools.accumulate(map(len, keys))]
         self._starts = {edge: index for index, edge in enumerate(edges[:-1])}
@@ -26,12 +28,18 @@ class Copies:
 
     def find(self, claim: str) -> range:
         """The indices of the sentences that `claim` copies; empty if there are none."""
-        key, start = _key(claim), -1
+        return next(self.find_all(claim), range(0))
+
+    def find_all(self, claim: str) -> Iterator[range]:
+        """Each run of sentences that has the words of `claim`, whatever they mean there."""
+        key, start = copy_key(claim), -1
         while key and (start := self._text.find(key, start + 1)) >= 0:
             if start in self._starts and start + len(key) in self._ends:
-                return range(self._starts[start], self._ends[start + len(key)])
-        return range(0)
+                yield range(self._starts[start], self._ends[start + len(key)])
 
 
-def _key(text: str) -> str:
-    return _IGNORED.sub("", normalize(without_markup(text)))
+# Every item of a list asks for the key of its lead-in.
+@lru_cache(maxsize=16)
+def copy_key(text: str) -> str:
+    """Equal for two texts that differ only in case, spacing, markup or citations."""
+    return _IGNORED.sub("", normalize(without_markup(without_citations(text))))

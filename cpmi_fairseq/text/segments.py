@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cpmi_fairseq.text.blocks import Block, blocks, is_in_bold
+from cpmi_fairseq.text.citations import without_citations
 from cpmi_fairseq.text.markup import without_markup
 from cpmi_fairseq.text.sentences import sentence_spans
+from cpmi_fairseq.text.topics import is_topic, predicates, presumed
 
 WORD = re.compile(r"\S+")
 
@@ -18,9 +20,11 @@ _ABOUT = (
 # These speak of the summary itself. What follows the colon is a claim again.
 _LEAD_IN = re.compile(
     rf"""[*_]*(?:
-        (?:(?:sure|certainly|of\ course|okay|ok)[,!.]?\s+)?
-        (?:here(?:'s|’s|\ is|\ are)|below\ (?:is|are)|the\ following\ (?:is|are))
-        [^:.]{{0,40}}?\b{_ABOUT.replace(" ", "[ ]")}\b[^:.]{{0,80}}(?::|\.?\Z)
+        (?P<frame>(?:(?:sure|certainly|of\ course|okay|ok)[,!.]?\s+)?
+            (?:here(?:'s|’s|\ is|\ are)|below\ (?:is|are)|the\ following\ (?:is|are))
+            [^:.]{{0,40}}?\b{_ABOUT.replace(" ", "[ ]")}\b
+            (?:\ (?:of|about|on|from)\b)?(?:\ (?:how|why)\b)?)
+        (?P<subject>(?:[^:.]|\.(?=\d)){{0,120}})(?::|\.?\Z)
         |(?:(?:the|a|in|brief|short|executive|article)\ ){{0,2}}{_ABOUT.replace(" ", "[ ]")}
         (?:\ (?:of|from)\ the\ \w+)?(?:\ (?:are|is|include))?(?:\ as\ follows)?[*_]*(?::|\Z)
         |(?:sure|certainly|of\ course)[!.]\Z
@@ -30,8 +34,6 @@ _LEAD_IN = re.compile(
     )[*_]*(?:\s+|\Z)""",
     re.IGNORECASE | re.VERBOSE,
 )
-# A heading this short names a topic, unless it has a number or a past tense.
-_TOPIC = re.compile(r"(?!.*(?:\d|ed\b))\S+(?: \S+)?")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Segment:
 
     It starts and ends at whitespace. `is_claim` is false for a lead-in such as "Here is a
     summary:", a topic's heading or a rule. `speaker` is the label that opens its turn, and `block`
-    is the block that it was found in.
+    is the block that it was found in. `presumes` holds the stems that a topic takes for granted:
+    against a source that lacks one, the topic is a claim after all.
     """
 
     text: str
@@ -49,6 +52,7 @@ class Segment:
     is_claim: bool = True
     speaker: str = ""
     block: Block | None = field(default=None, compare=False, repr=False)
+    presumes: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     @property
     def on_one_line(self) -> str:
@@ -61,7 +65,7 @@ def segments(text: str) -> list[Segment]:
 
 
 def claims(text: str) -> list[Segment]:
-    """The sentences that assert something."""
+    """The sentences that assert something, whatever their source."""
     return [segment for segment in segments(text) if segment.is_claim]
 
 
@@ -70,6 +74,20 @@ def cut_at_sentences(text: str) -> list[str]:
     ends = [segment.end for segment in segments(text)][:-1]
     parts = (text[start:end].split() for start, end in itertools.pairwise([0, *ends, len(text)]))
     return [" ".join(words) for words in parts if words]
+
+
+def plain_sentence(text: str) -> str:
+    """`text` without citations and markup. `split(" ")` gives one entry for each of its words."""
+    return without_markup(without_citations(" ".join(text.split())))
+
+
+def without_frame(plain: str) -> str:
+    """A plain sentence without the words that speak of the summary. Its spaces all stay."""
+    lead_in = _LEAD_IN.fullmatch(plain)
+    if not lead_in:
+        return plain
+    end = lead_in.end("frame") if lead_in["frame"] else len(plain)
+    return " " * plain.count(" ", 0, end) + plain[end:]
 
 
 def segments_of(block: Block) -> Iterator[Segment]:
@@ -82,15 +100,22 @@ def segments_of(block: Block) -> Iterator[Segment]:
     for start, end in sentence_spans(block.text, 0, len(block.text)):
         if lead_in := _LEAD_IN.match(block.text[start:end]):
             opening, at = lead_in[0].rstrip(), block.start + start
-            yield Segment(opening, at, at + len(opening), is_claim=False, block=block)
+            subject = plain_sentence(lead_in["subject"] or "")
+            is_claim, presumes = predicates(subject), presumed(subject)
+            yield Segment(opening, at, at + len(opening), is_claim, "", block, presumes)
             start += lead_in.end()
         if text := block.text[start:end]:
-            is_claim = any(map(str.isalnum, without_markup(text))) and not _is_topic(text, block)
-            yield Segment(text, block.start + start, block.start + end, is_claim, speaker, block)
+            plain = plain_sentence(text)
+            names_topic = _is_label(text, block) and is_topic(plain)
+            is_claim = any(map(str.isalnum, plain)) and not names_topic
+            presumes = presumed(plain) if names_topic else frozenset()
+            place = block.start + start, block.start + end
+            yield Segment(text, *place, is_claim, speaker, block, presumes)
 
 
-def _is_topic(sentence: str, block: Block) -> bool:
-    is_label = block.kind == "heading" or sentence.rstrip("*_").endswith(":")
+def _is_label(sentence: str, block: Block) -> bool:
+    if block.kind == "heading" or sentence.rstrip("*_").endswith(":"):
+        return True
     # The bold of "**1. Costs**" opens before the item's number.
-    is_label |= block.kind == "item" and any(map(is_in_bold, (block.text, f"**{block.text}")))
-    return is_label and bool(_TOPIC.fullmatch(sentence))
+    is_bold = is_in_bold(sentence) or (block.kind == "item" and is_in_bold(f"**{sentence}"))
+    return is_bold and block.text.startswith(sentence)

@@ -2,10 +2,11 @@
 
 from collections.abc import Generator, Sequence
 
+from cpmi_fairseq.detection.claims import claims_of
 from cpmi_fairseq.detection.detector import Detector
 from cpmi_fairseq.detection.verdict import SentenceVerdict
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, leans_back, repeats
-from cpmi_fairseq.text.segments import Segment, claims
+from cpmi_fairseq.text.segments import Segment
 from cpmi_fairseq.verifying.drafts import Correction, Draft
 from cpmi_fairseq.verifying.editing import DROPPED, KEPT, QUOTED, EditedSummary, Outcome
 from cpmi_fairseq.verifying.mending import Mender
@@ -27,7 +28,8 @@ class DraftCheck:
     ) -> None:
         self._draft, self._detector, self._max_risk = draft, detector, max_risk
         self._tries, self._can_write = tries, can_write
-        self._sentences = claims(draft.summary)
+        found = claims_of(detector.source(draft.document), draft.summary)
+        self._sentences = [sentence for sentence, _ in found]
         self._edited = EditedSummary(draft.summary, keeps_tail=not draft.is_ours)
 
     def run(self) -> Generator[Correction, list[str], EditedSummary]:
