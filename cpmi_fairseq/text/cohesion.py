@@ -73,7 +73,12 @@ def early_pronoun(sentence: str) -> Pronoun | None:
 def leans_back(sentence: str) -> bool:
     """Whether it opens with a word that needs the sentence before, such as `He` or `But`."""
     pronoun = early_pronoun(sentence)
-    return bool(_LINK.match(sentence) or (pronoun and pronoun.is_first))
+    return links_back(sentence) or bool(pronoun and pronoun.is_first)
+
+
+def links_back(sentence: str) -> bool:
+    """Whether it opens with a link to the sentence before, such as `But` or `Instead`."""
+    return bool(_LINK.match(sentence))
 
 
 def points_back(sentence: str) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cpmi_fairseq.text.blocks import Block
-from cpmi_fairseq.text.cohesion import is_finished, leans_back, points_back
+from cpmi_fairseq.text.blocks import SPEAKER, Block
+from cpmi_fairseq.text.cohesion import is_finished, links_back, points_back
 from cpmi_fairseq.text.segments import Segment, plain_sentence, without_frame
 from cpmi_fairseq.text.statements import statement
 from cpmi_fairseq.text.topics import is_generic, speaks_of_summary
@@ -32,7 +32,7 @@ class Context:
 
     @property
     def text(self) -> str:
-        """What a model reads in front of the sentence. The nearest leads have the first claim."""
+        """What a model reads in front of the sentence. The nearest leads are kept first."""
         room, leads, earlier = _MOST_WORDS, list[str](), list[str]()
         for lead in reversed(self.leads):
             if words := _shortened(lead, min(room, _MOST_LEAD_WORDS)):
@@ -57,15 +57,15 @@ def contexts(sentences: Sequence[Segment]) -> Iterator[Context]:
         block, plain = sentence.block, _plain(sentence)
         if not (last and block and block is last.block):
             over, label = _over(block, last, handed), ""
-        leads = (*over.leads, label) if label else over.leads
-        own_label = "" if label else _label(sentence)
+        own_label = _label(sentence)
+        leads = (*over.leads, label) if label and not own_label else over.leads
         said = plain.removeprefix(own_label).lstrip(" -–—") if own_label else plain
-        is_leaning = points_back(said) or leans_back(said)
+        is_leaning = points_back(said) or links_back(said)
         earlier = tuple(filter(None, dict.fromkeys([subject, before]))) if is_leaning else ()
         context = Context(leads[-_MOST_LEADS:], earlier or over.antecedents)
         yield context
 
-        label, last = label or own_label, sentence
+        label, last = own_label or label, sentence
         if not plain:
             handed[block] = _over_empty(block, context, handed)
             continue
@@ -116,7 +116,8 @@ def _label(sentence: Segment) -> str:
     elif not sentence.is_claim and sentence.text.startswith(("**", "__")):
         name = without_frame(plain_sentence(sentence.text)).rstrip(".: ")
     else:
-        name = sentence.speaker
+        turn = sentence.speaker and SPEAKER.match(f"{sentence.text} ")
+        name = sentence.speaker if turn and turn["name"] == sentence.speaker else ""
     name = plain_sentence(name).strip()
     return "" if not name or (speaks_of_summary(name) and not sentence.speaker) else f"{name}:"
 

@@ -45,6 +45,7 @@ def _with_notes(block: str) -> str:
     parts, done = [], 0
     for citation in CITATION.finditer(block):
         kept = block[done : citation.start()].rstrip()
+        kept = "" if done and kept in (",", ";") else kept
         parts += [kept, SUPERSCRIPTS[0] * (citation.end() - done - len(kept))]
         done = citation.end()
     return "".join([*parts, block[done:]])
