@@ -4,18 +4,22 @@ import bisect
 import itertools
 import re
 from collections.abc import Sequence
-from decimal import Decimal
-from functools import lru_cache
 from typing import NamedTuple
 
-from cpmi_fairseq.text.arithmetic import written
-from cpmi_fairseq.text.derivations import Derivation, derive, rounds_to
+from cpmi_fairseq.text.clashes import clashing, measures_of
+from cpmi_fairseq.text.cues import bounds, cue_of
+from cpmi_fairseq.text.derivations import Derivation, derive
 from cpmi_fairseq.text.measures import Measure, find_measures
 from cpmi_fairseq.text.operands import Operand, operands_of, stems
 from cpmi_fairseq.text.units import COUNT
+from cpmi_fairseq.text.workings import written
 
 _MOST_FIGURES, _MOST_WORKINGS = 8, 2
 _WORDED = ("ratio", "times", "clock")
+# These say more than an amount, or often count nothing, so they are not swapped for their equals.
+_NOT_PLAIN = re.compile(
+    r"(?i)^one$|^an? \w+$|night|working|business|more|extra|fewer|additional|further|consecutive"
+)
 
 
 class Figures(NamedTuple):
@@ -54,12 +58,12 @@ def work_out(words: Sequence[str], passages: Sequence[str], source_text: str) ->
         last = bisect.bisect_left(starts, figure.end)
         own = places[first:last]
         found = derive(lowered, figure, operands) or _converted(lowered, figure, operands)
-        if found and found.is_wrong and _is_stated_change(figure, source_text):
-            found = None
-        if not (found and found.fits) and (
-            reason := _wrong_unit(figure, operands, topic, source_text)
-        ):
-            found = Derivation("", reason, False, True)
+        if found and found.is_wrong and _may_be_stated(figure, source_text):
+            found = found._replace(is_wrong=False)
+        if not (found and found.fits) and (rival := clashing(figure, operands, topic, source_text)):
+            theirs, ours = (each.text + each.rate for each in (rival, figure))
+            reason = f'The source says "{theirs}"; the summary says "{ours}".'
+            found = Derivation("", reason, fits=False, is_wrong=True)
             own = places[first : bisect.bisect_left(starts, figure.end + len(figure.rate))]
         if found:
             workings.append(found.working)
@@ -78,103 +82,51 @@ def work_out(words: Sequence[str], passages: Sequence[str], source_text: str) ->
 
 
 def _spelling(figure: Measure, operands: Sequence[Operand]) -> str:
-    """Returns how the evidence writes the same quantity, unless it also writes it as the claim does."""
-    same = [
-        each.measure
-        for each in operands
-        if (each.measure.kind, each.measure.value) == (figure.kind, figure.value)
-        and (len(each.measure.units) == 1 or each.measure.number == figure.number)
-    ]
-    # "One" and "a day" often count nothing.
-    texts = [
-        each.name for each in same if not re.match(r"one$|an? |.* (?:more|extra|fewer) ", each.text)
-    ]
-    is_plain = figure.units == (COUNT,) and figure.text.isalpha()
-    is_phrase = re.match(
-        r"(?i)an? \w+$|.*(?: (?:more|extra|fewer|additional|further) |-)", figure.text
-    )
-    if figure.kind in _WORDED or is_plain or is_phrase or figure.name in texts or not texts:
+    """Returns how the evidence writes the same quantity, if only in other ways than the claim."""
+    same = [each.measure for each in operands if each.measure.value == figure.value]
+    same = [each for each in same if each.kind == figure.kind]
+    is_word = figure.units == (COUNT,) and figure.text.isalpha()
+    if figure.kind in _WORDED or is_word or _NOT_PLAIN.search(figure.text) or "-" in figure.text:
         return ""
-    return "" if figure.text.lower() in (each.text for each in same) else texts[0]
+    if any(figure.text.lower() in (each.text, each.name) for each in same):
+        return ""
+    for each in same:
+        # In lower case "mb" may be bits or bytes, so it stands only for an equal number.
+        is_clear = each.kind != "data" or not each.units[1:]
+        is_safe = each.name == each.text if each.number == figure.number else is_clear
+        if is_safe and not _NOT_PLAIN.search(each.text):
+            return each.name
+    return ""
 
 
 def _converted(claim: str, figure: Measure, operands: Sequence[Operand]) -> Derivation | None:
     """Finds a figure that rounds to the claim's in another unit, as 10 km does to 6.2 miles."""
-    if figure.units[0].family in ("", "%", "money", *_WORDED) or any(
-        figure.amounts & each.measure.amounts for each in operands
-    ):
+    is_given = any(figure.amounts & each.measure.amounts for each in operands)
+    if is_given or figure.units[0].family in ("", "%", "money", "times", "clock"):
         return None
+    is_ratio, topic = figure.kind == "ratio", stems(claim) - stems(figure.text)
+    low, high = bounds(figure, claim[: figure.start])
     for each in operands:
         known = each.measure
-        is_alike = known.kind == figure.kind and known.per == figure.per and len(known.units) == 1
-        if is_alike and known.units != figure.units and each.topic & stems(claim):
-            if rounds_to(known.value, figure, claim[: figure.start]):
-                result = written(known.value, figure)
-                reason = f"The source gives {known.name}, which is {result}."
-                return Derivation(f"{known.name} is {result}.", reason, True)
+        value = known.value / 100 if is_ratio else known.value
+        is_alike = known.kind == ("%" if is_ratio else figure.kind) and known.per == figure.per
+        is_other = known.units != figure.units and not known.units[1:] and each.topic & topic
+        is_named = not each.row or (each.row & topic and each.column & topic)
+        if is_alike and is_other and is_named and low <= value <= high:
+            side = "" if value == figure.value else ("under ", "over ")[value > figure.value]
+            result = side + figure.name if is_ratio else written(value, figure)
+            reason = f"The source gives {known.name}, which is {result}."
+            return Derivation(f"{known.name} is {result}.", reason, fits=True)
     return None
 
 
-def _wrong_unit(
-    figure: Measure, operands: Sequence[Operand], topic: frozenset[str], source_text: str
-) -> str:
-    """Returns the reason, if the source gives the figure's number only with another unit."""
-    topic -= stems(figure.text + figure.rate)
-    for each in operands:
-        rival = each.measure
-        if rival.number != figure.number or len(each.topic & topic) < min(2, len(topic)):
-            continue
-        if not (rival.kind.startswith("data") or _clash(figure, rival)):
-            continue
-        known = _measures(source_text)
-        # The evidence is in lower case, which hides the difference between Mb and MB.
-        cased = (
-            one
-            for one in known.get(rival.number, ())
-            if one.text.lower() == rival.text and one.per == rival.per
-        )
-        rival = next(cased, rival)
-        others = [one.measure for one in operands if one is not each]
-        others += [one for amount in figure.amounts for one in known.get(amount, ())]
-        if _clash(figure, rival) and not any(_agree(figure, one) for one in others):
-            return f'The source says "{rival.text}{rival.rate}"; the summary says "{figure.text}{figure.rate}".'
-    return ""
-
-
-def _agree(figure: Measure, other: Measure) -> bool:
-    return bool(figure.amounts & other.amounts) and not _clash(figure, other)
-
-
-def _clash(figure: Measure, rival: Measure) -> bool:
-    """Tests whether two measures with one number are of one thing, in different units."""
-    if figure.amounts & rival.amounts:
-        one, other = figure.per, rival.per
-        return bool(one and other and one != other and one.kind == other.kind)
-    for one, other in itertools.product(figure.units, rival.units):
-        # A scale is often left out, so "$5" may be the source's "$5 million".
-        is_scale = one.family in ("", "money") and one.kind == other.kind
-        if one.family == other.family and not (is_scale and 1 in (one.size, other.size)):
-            return (
-                figure.number != 1
-                or (not re.match(r"(?i)an? ", figure.text)
-                and not re.match(r"an? ", rival.text))
-            )
-    return False
-
-
-def _is_stated_change(figure: Measure, source_text: str) -> bool:
+def _may_be_stated(figure: Measure, source_text: str) -> bool:
     """Tests whether the source gives the figure other than as one end of a change."""
-    known = _measures(source_text)
-    same = {one for amount in figure.amounts for one in known.get(amount, ())}
-    leads = (source_text[max(one.start - 3, 0) : one.start] for one in same)
-    return len(same) > 1 or "by " in leads
-
-
-@lru_cache(maxsize=4)
-def _measures(source_text: str) -> dict[Decimal | tuple[str, Decimal], list[Measure]]:
-    """Indexes the source's measures by their numbers and by their amounts."""
-    known: dict[Decimal | tuple[str, Decimal], list[Measure]] = {}
-    for each in find_measures(source_text):
-        for key in (each.number, *each.amounts):
-            known.setdefault(key, []).append(each)
-    return known
+    known = measures_of(source_text).get(figure.kind, ())
+    same = [each for each in known if each.amounts & figure.amounts]
+    if len(same) != 1:
+        return bool(same)
+    around = source_text[max(same[0].start - 40, 0) : same[0].end + 40].lower()
+    start = min(same[0].start, 40)
+    moved = same[0]._replace(start=start, end=start + len(same[0].text))
+    return figure.kind == "%" or cue_of(around, moved).is_gap

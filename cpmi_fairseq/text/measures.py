@@ -17,7 +17,8 @@ _IN_WORDS = re.compile(
     |(?P<count>{"|".join(_COUNTS)})(?:[ -](?P<part>{"|".join(_PARTS)})s?
         |\ in\ (?P<whole>{"|".join(list(_COUNTS)[2:])}))\b
     |(?<!the\ )(?<!first[ -])(?<!second[ -])half\b(?!-|\ an?\b)
-    |(?P<times>twice|(?:doubl|tripl|trebl|quadrupl|halv)(?:e[ds]?|ing))\b(?!-)|(?P<once>once)\b)""",
+    |(?P<times>twice(?=\ (?:as\ (?:much|many|\w+\ as)|the|that|what|an?|per|daily|weekly)\b)
+        |(?:doubl|tripl|trebl|quadrupl|halv)(?:e[ds]?|ing))\b(?!-)|(?P<once>once)\b)""",
     re.VERBOSE,
 )
 _DIGITS = re.compile(r"\d[\d,]*(?:\.(\d+))?|\.(\d+)")
@@ -25,11 +26,19 @@ _ORDINAL = re.compile(r"(?i)(?:st|nd(?<!thousand)|rd|th)$")
 _PER = re.compile(r"(?i)(?: of(?: [a-z]+){1,2}?)??(?: ?/ ?| (?:per|an?|each|every) )")
 _ADVERB = re.compile(r"(?i) (?:(hour|week|month|year)ly|(daily)|annually)\b")
 _HALF = re.compile(r"(?i)[ -]and[ -]a[ -]half\b")
-_EXTRA = re.compile(r"(?i) (?:more|extra|fewer|additional|further)\b")
+_EXTRA = re.compile(r"(?i) (?:more|extra|fewer|additional|further|consecutive)\b")
 _TIMES_AFTER = re.compile(r"(?i)(?: times|[ -]?fold)\b")
 _RANGE = re.compile(r"(?i) ?(?:-|–|to|and|or) ?")
-_GOES_TO = re.compile(r"(?i) (?:down |up )?to ")
+_GOES_TO = re.compile(r"(?i),? (?:(?:down |up )?(?:to|from)|against|compared with) ")
+_NO_NOUN = re.compile(r"(?i)[.,;]|$| (?:in|last|a|on|at|by|and|this|before|after|because)\b")
+# After these words a number is a name.
+_LABEL = re.compile(
+    r"(?i)\b(?:version|line|week|day|no\.|case|issue|item|section|clause|paragraph|page|room|bed"
+    r"|level|phase|stage|step|route|unit|invoice|table|figure|chapter|grade|type) $"
+)
 _SCALE_NAMES = {Decimal(10**6): " million", Decimal(10**9): " billion"}
+# Anything longer is an identifier, and would not fit the 28 digits of a Decimal in a sum.
+_LEAST, _MOST = Decimal("1e-6"), Decimal("1e15")
 RATIO, TIMES, CLOCK = (Unit(kind, Decimal(1)) for kind in ("ratio", "times", "clock"))
 
 
@@ -71,6 +80,7 @@ class Measure(NamedTuple):
         """The measure in lower case, with its unit even where the text leaves that out."""
         before, after, _ = self.notation
         is_bare = _DIGITS.fullmatch(self.text.lstrip("$£€¥")) or self.text.isalpha()
+        is_bare = is_bare or (self.kind not in ("", "ratio") and re.search(r"-[a-z]+$", self.text))
         has_name = not is_bare or not (before or after) or self.kind == "clock"
         return self.text.lower() if has_name else f"{before}{self.number:,}{after}"
 
@@ -91,10 +101,11 @@ def find_measures(text: str) -> list[Measure]:
                 kept[-1] = each._replace(text=whole, start=last.start, number=number + each.number)
                 continue
         # One end of a range or a change often stands for both: "from 30 to 18 micrometres".
-        elif last and last.units == (COUNT,) and _RANGE.fullmatch(gap):
+        elif last and last.units == (COUNT,) and each.kind != "clock" and _RANGE.fullmatch(gap):
             kept[-1] = last._replace(units=each.units, per=each.per)
-        elif last and each.units == (COUNT,) and _GOES_TO.fullmatch(gap):
-            each = each._replace(units=last.units)
+        elif last and each.units == (COUNT,) and _GOES_TO.fullmatch(gap[len(last.rate) :]):
+            is_bare = _NO_NOUN.match(text, each.end) and last.kind not in ("ratio", "clock")
+            each = each._replace(units=last.units, per=last.per, rate="") if is_bare else each
         kept.append(each)
     return kept
 
@@ -109,6 +120,8 @@ def _in_words(text: str, match: re.Match[str]) -> Measure | None:
         return found if found.per or match["times"] else None
     whole = _COUNTS.get((match["whole"] or "").lower()) or _PARTS[(match["part"] or "half").lower()]
     count = Decimal(_COUNTS[(match["count"] or "a").lower()])
+    if text.startswith(" of an hour", match.end()):
+        return _completed(text, match.start(), match.end() + len(" of an"), count / whole, (COUNT,))
     return Measure(match[0], *match.span(), count / whole, (RATIO,))
 
 
@@ -120,7 +133,11 @@ def _measure(text: str, quantity: Quantity) -> Measure | None:
         seconds = Decimal(3600 * first.hour + 60 * (first.minute or 0))
         return Measure(quantity.text, start, quantity.end, seconds, (CLOCK,))
     is_code = text[start - 1 : start].isalpha() and quantity.text[0].isdigit()
-    if is_code or first <= 0 or (not quantity.unit and _ORDINAL.search(quantity.text)):
+    if (
+        is_code
+        or not _LEAST < first < _MOST
+        or (not quantity.unit and _ORDINAL.search(quantity.text))
+    ):
         return None
     digits = _DIGITS.search(quantity.text)
     number = Decimal(digits[0].replace(",", "")) if digits else first
@@ -135,7 +152,9 @@ def _measure(text: str, quantity: Quantity) -> Measure | None:
             0, Unit(quantity.unit, (first if isinstance(scaled, Moment) else scaled) / number)
         )
     found = _completed(text, start, quantity.end, number, tuple(units))
-    return None if found.units == (COUNT,) and re.fullmatch(r"(19|20)\d\d", found.text) else found
+    is_year = re.fullmatch(r"(19|20)\d\d", found.text)
+    is_name = is_year or _LABEL.search(text, max(start - 12, 0), start)
+    return None if is_name and found.units == (COUNT,) else found
 
 
 def _completed(
@@ -160,6 +179,8 @@ def _rated(text: str, measure: Measure) -> Measure:
     end = measure.end
     if re.match(r"/s\b", text[end : end + 3]):
         per, end = (SECOND,), end + 2
+    elif measure.text.lower().endswith("bps"):
+        per = (SECOND,)
     elif adverb := _ADVERB.match(text, end):
         per, end = unit_at(adverb[1] or ("day" if adverb[2] else "year"), 0)[0], adverb.end()
     elif link := _PER.match(text, end):

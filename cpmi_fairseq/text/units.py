@@ -15,15 +15,15 @@ _TABLE = {
     "area": "1 square-metre, .09290304 square-feet square-foot, 4046.8564224 acre, 1e4 ha hectare, "
     "1e6 square-kilometre square-km, 2589988.110336 square-mile",
     "time": "1e-6 microsecond, .001 millisecond ms, 1 second sec, 60 minute min, 3600 hour h hr, "
-    "86400 day night working-day business-day, 604800 week wk, 1209600 fortnight, 2629800 month, "
-    "31557600 year yr annum, 315576000 decade",
+    "86400 day night working-day business-day, 604800 week wk working-week, 1209600 fortnight, "
+    "2629800 month, 31557600 year yr annum, 315576000 decade",
     "speed": "1 km/h kph kmh, 1.609344 mph, 1.852 knot",
     "power": "1 watt, 1e3 kw kilowatt, 1e6 mw megawatt, 1e9 gw gigawatt",
     "energy": "1 kwh kilowatt-hour, 1e3 mwh megawatt-hour, 1e6 gwh gigawatt-hour, 1e9 twh",
     "frequency": "1 hz hertz, 1e3 khz, 1e6 mhz, 1e9 ghz",
     "data": "8e3 kb kilobyte, 8e6 mb megabyte, 8e9 gb gigabyte, 8e12 tb terabyte, 1e3 kbit "
-    "kilobit, 1e6 mbit megabit, 1e9 gbit gigabit",
-    "data rate": "1e3 kbps, 1e6 mbps, 1e9 gbps",
+    "kbps kilobit, 1e6 mbit mbps megabit, 1e9 gbit gbps gigabit",
+    "": "1e5 lakh, 1e7 crore",
     "points": "1 percentage-point pp, .01 basis-point",
     "°C": "1 °c celsius degrees-celsius",
     "°F": "1 °f fahrenheit degrees-fahrenheit",
@@ -65,7 +65,7 @@ def unit_at(text: str, place: int) -> tuple[tuple[Unit, ...], int]:
         name = written.lower().replace("° ", "°").replace(" ", "-")
         name = name.replace("meter", "metre").replace("liter", "litre")
         units = _UNITS.get(name) or (len(name) > 2 and _UNITS.get(name.removesuffix("s")))
-        if units and units[0].family.startswith("data") and name[1:] in ("b", "bps"):
+        if units and units[0].kind == "data" and name[1:] in ("b", "bps"):
             return _bits_or_bytes(units[0], written, text.startswith("/s", end)), end
         if units:
             return units, end
@@ -80,12 +80,14 @@ def name_of(unit: Unit, text: str) -> str:
     words = re.findall(r"[^\W\d_]+", text)
     own = (word for word in words if word in names or word.removesuffix("s") in names)
     name = next(own, names[0]).replace("-", " ")
-    return f" {name}{'s' * (unit.kind in ('time', 'points') and not name.endswith('s'))}"
+    is_noun = unit.kind and len(name) > 3 and not re.search(r"(?:s|/h|feet|hertz|pence)$", name)
+    is_noun = is_noun or name == "day"
+    return f" {name}{'es' if name == 'inch' else 's' if is_noun else ''}"
 
 
 def _bits_or_bytes(unit: Unit, written: str, is_rate: bool) -> tuple[Unit, ...]:
     """Only case tells bits from bytes, and writers take care over it only in a speed."""
-    if unit.kind == "data rate":
+    if written.lower().endswith("ps"):
         return (Unit(unit.kind, unit.size * (8 if written[1:] == "Bps" else 1)),)
     bits = Unit(unit.kind, unit.size / 8)
     if written[1] == "B":
