@@ -8,11 +8,17 @@ from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.formats import Format
-from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict, Word, sentences_from_json
+from cpmi_fairseq.detection.verdict import (
+    SUPPORTED,
+    SentenceVerdict,
+    Verdict,
+    Word,
+    sentences_from_json,
+)
 from cpmi_fairseq.files.lines import read_json_lines
 from cpmi_fairseq.text.segments import claims
 
-DETECTION_FORMAT = Format("cpmi-detection", 2)
+DETECTION_FORMAT = Format("cpmi-detection", 3)
 
 
 @dataclass(frozen=True)
@@ -99,4 +105,7 @@ def _sentences_of_words(
         own = [pair for pair in rated if claim.start < pair[0].end and pair[0].start < claim.end]
         at_fault = [word for word, flag in own if flag]
         risk = max(word.risk for word, _ in own)
-        yield SentenceVerdict(claim.text, claim.start, claim.end, risk, not at_fault, [], at_fault)
+        verdict = None if at_fault else SUPPORTED
+        yield SentenceVerdict(
+            claim.text, claim.start, claim.end, risk, not at_fault, [], at_fault, verdict
+        )

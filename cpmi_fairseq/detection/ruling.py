@@ -1,29 +1,50 @@
 """From a sentence's score and a threshold to its verdict."""
 
+from dataclasses import replace
+
+from cpmi_fairseq.detection.citing import MOST_PASSAGES, bearing_on, nearest_passages
+from cpmi_fairseq.detection.reasons import reason
 from cpmi_fairseq.detection.scorer import Score
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.detection.verdict import SentenceVerdict, Word
+from cpmi_fairseq.detection.verdict import (
+    CONTRADICTED,
+    NOT_FOUND,
+    SUPPORTED,
+    SentenceVerdict,
+    Word,
+)
 from cpmi_fairseq.text.segments import WORD, Segment
 
-_EVIDENCE_PASSAGES = 3
+_CONTRADICTED_FROM = 0.5
 
 
 def ruling(source: Source, sentence: Segment, score: Score, threshold: float) -> SentenceVerdict:
     # A copy of the source has no risk at all, and passes at any threshold.
     supported = score.risk < threshold or not score.risk
     least = min(threshold, max(score.words))
-    at_fault = [
-        Word(word[0], sentence.start + word.start(), sentence.start + word.end(), risk)
-        for word, risk in zip(WORD.finditer(sentence.text), score.words, strict=True)
-        if not supported and risk >= least
-    ]
-    ranked = score.evidence or [span for span, share in source.ranked(sentence.text) if share]
-    return SentenceVerdict(
+    words = list(zip(WORD.finditer(sentence.text), score.words, strict=True))
+    flagged = [place for place, risk in enumerate(score.words) if not supported and risk >= least]
+    cited = list(score.evidence[:MOST_PASSAGES] or bearing_on(source, sentence.text))
+    if score.word_evidence:
+        own = {place: score.word_evidence[place] for place in flagged}
+    else:
+        own = nearest_passages(sentence.text.split(), flagged, cited)
+    spans = {(span.start, span.end): span for span in (*cited, *own.values())}
+    passages = {place: list(spans).index((span.start, span.end)) for place, span in own.items()}
+    at_fault = []
+    for place in flagged:
+        word, risk = words[place]
+        start, end = (sentence.start + edge for edge in word.span())
+        at_fault.append(Word(word[0], start, end, risk, passages.get(place)))
+    failure = CONTRADICTED if score.contradiction >= _CONTRADICTED_FROM else NOT_FOUND
+    found = SentenceVerdict(
         sentence.text,
         sentence.start,
         sentence.end,
         risk=score.risk,
         supported=supported,
-        evidence=list(map(source.located, ranked[:_EVIDENCE_PASSAGES])),
+        evidence=list(map(source.located, spans.values())),
         unsupported=at_fault,
+        verdict=SUPPORTED if supported else failure,
     )
+    return replace(found, reason=score.reason or reason(source, found))

@@ -5,6 +5,13 @@ from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 
+SUPPORTED, CONTRADICTED, NOT_FOUND, UNCHECKED = VERDICTS = (
+    "supported",
+    "contradicted",
+    "not_found",
+    "unchecked",
+)
+
 
 @dataclass(frozen=True)
 class Span:
@@ -44,9 +51,14 @@ class Evidence(Span):
 
 @dataclass(frozen=True)
 class Word(Span):
-    """A word of the summary, with the probability that the source does not support it."""
+    """A word of the summary, with the probability that the source does not support it.
+
+    `passage` is the index, in its sentence's `evidence`, of the passage to check it against. It is
+    None if no passage bears on the sentence.
+    """
 
     risk: float
+    passage: int | None = None
 
 
 @dataclass(frozen=True)
@@ -55,12 +67,16 @@ class SentenceVerdict(Span):
 
     `evidence` holds the source's passages that support or contradict it, the best first.
     `unsupported` holds the words at fault, in order, and is empty just if it is `supported`.
+    `verdict` is one of VERDICTS, and `reason` says why in a sentence for a person. A record from
+    before these two has no `reason`, and no `verdict` on a sentence that failed.
     """
 
     risk: float
     supported: bool
     evidence: list[Evidence] = field(default_factory=list)
     unsupported: list[Word] = field(default_factory=list)
+    verdict: str | None = None
+    reason: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         def known(fields: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -89,6 +105,8 @@ def sentences_from_json(stored: Any, where: object) -> list[SentenceVerdict]:
     """The verdicts under "sentences", in a detection or in the record of a checked summary."""
     try:
         return list(map(_sentence_from_json, stored))
+    except ValueError as error:
+        raise CpmiError(f'{where}: in "sentences", {error}') from None
     except (KeyError, TypeError):
         raise CpmiError(
             f'{where}: each of "sentences" needs text, start, end, risk, supported and evidence'
@@ -100,8 +118,19 @@ def _sentence_from_json(stored: dict[str, Any]) -> SentenceVerdict:
         **{key: stored[key] for key in ("text", "start", "end", "risk", "supported")},
         evidence=[Evidence(**span) for span in stored["evidence"]],
         unsupported=[Word(**word) for word in stored.get("unsupported", ())],
+        verdict=stored.get("verdict", SUPPORTED if stored["supported"] else None),
+        reason=stored.get("reason"),
     )
     texts = (span.text for span in (found, *found.evidence))
     if not (0 <= found.risk <= 1 and all(isinstance(text, str) for text in texts)):
         raise TypeError
+    if found.verdict not in (None, *VERDICTS):
+        raise ValueError(f'"verdict" must be one of {", ".join(VERDICTS)}')
+    if found.verdict and (found.verdict == SUPPORTED) != bool(found.supported):
+        raise ValueError('"verdict" and "supported" disagree')
+    if not isinstance(found.reason, str | None):
+        raise ValueError('"reason" must be text')
+    for passage in (word.passage for word in found.unsupported if word.passage is not None):
+        if not isinstance(passage, int) or not 0 <= passage < len(found.evidence):
+            raise ValueError('a word\'s "passage" must be an index into "evidence"')
     return found
