@@ -54,10 +54,11 @@ setup(
         "matplotlib>=3.8",
         # It compiles the kernels for x86 processors.
         'numba>=0.68; platform_machine == "x86_64"',
-        "numpy>=1.26",
+        "numpy>=2",
         "optuna>=4",
         "platformdirs",
         "protobuf",  # With sentencepiece, for tokenizers that have no tokenizer.json.
+        "py3langid>=0.4",
         "regex",
         "rouge-score>=0.1.2",
         "sacremoses>=0.1",

@@ -16,6 +16,7 @@ from cpmi_fairseq.detection import display
 from cpmi_fairseq.detection.detector import check_threshold
 from cpmi_fairseq.detection.records import Detection
 from cpmi_fairseq.detection.resume import DETECTIONS
+from cpmi_fairseq.detection.verdict import UNCHECKED
 from cpmi_fairseq.files.documents import DocumentFile
 
 UNSUPPORTED = 1
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--fail-on-unsupported",
         action="store_true",
-        help="exit with status 1 if any summary is unsupported or makes no claim",
+        help="exit with status 1 if any summary is unsupported, is unchecked or makes no claim",
     )
     add(
         "--precision",
@@ -51,6 +52,8 @@ def run(args: argparse.Namespace) -> int:
         failed = tally["unsupported"]
         empty = f"; {tally['empty']:,} of them make no claim" if tally["empty"] else ""
         line = f"{failed:,} of {total:,} summaries unsupported ({failed / total:.1%}){empty}"
+        if unchecked := tally["unchecked"]:
+            line += f"; {unchecked:,} of them could not be checked"
         print(line, *job.accuracy(), sep="\n", file=sys.stderr)
     return UNSUPPORTED if args.fail_on_unsupported and tally["unsupported"] else 0
 
@@ -86,6 +89,7 @@ class _Detect(Job[Detection]):
             "flagged": sum(record.flagged),
             "unsupported": not record.supported,
             "empty": not record.supported and not any(record.flagged),
+            "unchecked": display.overall(record) == UNCHECKED,
         }
 
     def keep(self, index: int, record: Detection) -> None:
@@ -106,15 +110,18 @@ class _Detect(Job[Detection]):
     def as_row(self, record: Detection, document: Document) -> dict[str, Any]:
         worst = max(record.sentences, key=lambda sentence: sentence.risk, default=None)
         evidence = worst.evidence if worst else []
+        reasons = (each.reason for each in record.sentences if each.reason and not each.supported)
         return {
             "id": record.id,
             "summary": document.summary,
             "supported": record.supported,
             "risk": record.risk,
             "flagged_words": sum(record.flagged),
-            "marked": display.marked(record.words, record.flagged),
+            "marked": display.marked_summary(record),
             "evidence": " […] ".join(each.text for each in evidence),
             "document": document.text,
             "evidence_at": " […] ".join(each.place for each in evidence if each.place),
             "warnings": record.warnings,
+            "verdict": display.overall(record),
+            "reason": "\n".join(dict.fromkeys(reasons)),
         }

@@ -15,6 +15,7 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.retired_settings import lost_in_migration, migrated
 from cpmi_fairseq.core.version import VERSION
+from cpmi_fairseq.detection.verdict import UNCHECKED
 from cpmi_fairseq.files.record_kinds import RESULTS, with_max_len_asked
 from cpmi_fairseq.files.summaries import REVIEW_MARK
 from cpmi_fairseq.verifying.display import marked
@@ -27,14 +28,15 @@ _COUNTED: dict[str, Callable[[Record], object]] = {
     "with warnings": lambda record: record.warnings,
     "marked for review": lambda record: record.review,
 }
-SENTENCE_ACTIONS = ("sentences kept", "trimmed", "rewritten", "quoted", "dropped")
+SENTENCE_ACTIONS = ("sentences kept", "trimmed", "rewritten", "quoted", "dropped", "left unchecked")
 
 
 def count_actions(record: Record) -> Counter[str]:
     """How many of a checked summary's sentences met each of SENTENCE_ACTIONS."""
     kept = sum(sentence["action"] == "kept" for sentence in record.sentences or ())
     actions = Counter(change["action"] for change in record.changes or ())
-    return actions + Counter({SENTENCE_ACTIONS[0]: kept})
+    unchecked = sum(sentence.get("verdict") == UNCHECKED for sentence in record.sentences or ())
+    return actions + Counter({SENTENCE_ACTIONS[0]: kept, SENTENCE_ACTIONS[-1]: unchecked})
 
 
 def add_gated_share(parser: argparse.ArgumentParser) -> None:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.detection.verdict import Span
+from cpmi_fairseq.text.segments import Segment
 from cpmi_fairseq.text.words import content_stems
 
 MOST_PASSAGES = 3
 # One shared word shows nothing, unless it is this share of the claim, weighted by rarity.
 _LEAST_SHARE = 0.2
 # A passage that adds no word is still cited if it holds nearly as much as the best.
-_NEAR_THE_BEST = 0.9
+_NEAR_THE_BEST = 0.7
 _MOST_CANDIDATES = 20
 # A word takes another passage than the sentence's best only if that one fits this much better.
 _CLEARLY_BETTER = 1.25
@@ -58,7 +59,12 @@ def nearest_passages(
     return found
 
 
+def sentence_at(source: Source, span: Span) -> Segment:
+    """The source's sentence in which the span starts."""
+    place = bisect.bisect_right(source.sentences, span.start, key=lambda each: each.start)
+    return source.sentences[max(place - 1, 0)]
+
+
 def speaker_of(source: Source, span: Span) -> str:
     """Who speaks at the start of the span. It is empty outside a conversation."""
-    place = bisect.bisect_right(source.sentences, span.start, key=lambda each: each.start) - 1
-    return source.sentences[place].speaker if place >= 0 and source.is_conversation else ""
+    return sentence_at(source, span).speaker if source.is_conversation else ""

@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from cpmi_fairseq.detection.wording import Token, Wording
 
-# The words that differ may reach this far beyond the flagged ones, on each side.
-_REACH = 2
+# The words that differ may take in this many function words on each side of the flagged ones.
+_REACH, _COST_OF_REACH = 2, 1.5
+# A passage that repeats itself would otherwise give a great many pairs of cuts.
+_MOST_CUTS = 24
+_JOINING = frozenset(("and", "but", "so", "which", "who", "because", "while", "although"))
+_HEDGING = frozenset(("may", "might", "could", "should", "must", "will", "not", "never", "no"))
 # A counterpart may be this many words longer than its phrase.
 _MOST_EXTRA_WORDS = 3
 # A shared content word counts 2, and a shared function word or pause counts 1.
@@ -48,24 +52,36 @@ def counterpart(sentence: Wording, words: range, passage: Wording) -> Match | No
 
 def _framed(sentence: Wording, words: range, passage: Wording) -> Match | None:
     """The stretch that has the same words on both sides of it as the phrase has."""
-    starts = range(max(words.start - _REACH, 0), words.start + 1)
-    stops = range(words.stop, min(words.stop + _REACH, len(sentence.tokens)) + 1)
-    places = range(len(passage.tokens) + 1)
-    lefts = [
-        (a, b, n) for a in starts for b in places if (n := _frame(sentence, a, passage, b, -1))
-    ]
-    rights = [(a, b, n) for a in stops for b in places if (n := _frame(sentence, a, passage, b, 1))]
+    lefts = _cuts(sentence, words.start, passage, -1)
+    rights = _cuts(sentence, words.stop, passage, 1)
     rated: dict[Match, float] = {}
     for (start, first, before), (stop, last, after) in itertools.product(lefts, rights):
         found = Match(range(start, stop), range(first, last))
-        if not 0 <= last - first <= len(found.ours) + _MOST_EXTRA_WORDS:
+        if (
+            before + after < _LEAST_FRAME
+            or not 0 <= last - first <= stop - start + _MOST_EXTRA_WORDS
+        ):
             continue
-        if not all(map(passage.goes_on, found.theirs[:-1])) or before + after < _LEAST_FRAME:
-            continue
-        if min(before, after) > 1 or _is_alike(sentence, passage, found):
-            rated[found] = before + after - (len(found.ours) - len(words)) * 2.5
-    best = [found for found, worth in rated.items() if worth == max(rated.values())]
+        is_firm = min(before, after) > 1 or _is_alike(sentence, passage, found)
+        if is_firm and _could_replace(sentence, passage, found):
+            rated[found] = before + after - _COST_OF_REACH * len(found.ours)
+    most = max(rated.values(), default=0)
+    best = [found for found, worth in rated.items() if worth == most]
     return best[0] if len(best) == 1 else None
+
+
+def _cuts(sentence: Wording, edge: int, passage: Wording, step: int) -> list[tuple[int, int, int]]:
+    """Each cut in the sentence and in the passage beyond which the two agree, with their frame."""
+    cuts = [edge]
+    for token in _outwards(sentence, edge, step)[:_REACH]:
+        if token.is_content or not sentence.goes_on(cuts[-1] - 1):
+            break
+        cuts.append(cuts[-1] + step)
+    places = itertools.product(cuts, range(len(passage.tokens) + 1))
+    framed = (
+        (ours, theirs, _frame(sentence, ours, passage, theirs, step)) for ours, theirs in places
+    )
+    return sorted((each for each in framed if each[2]), key=lambda each: -each[2])[:_MOST_CUTS]
 
 
 def _frame(sentence: Wording, ours: int, passage: Wording, theirs: int, step: int) -> int:
@@ -83,19 +99,44 @@ def _outwards(text: Wording, cut: int, step: int) -> Sequence[Token]:
 
 
 def _is_alike(sentence: Wording, passage: Wording, found: Match) -> bool:
-    """Whether both sides are figures, or both names, or they share a content word.
+    """Whether the two sides are both names, or figures and their units, or end in the same word.
 
     A frame that is weak on one side does not show by itself where the counterpart ends.
     """
-    ours = [sentence.tokens[place] for place in found.ours]
-    theirs = [passage.tokens[place] for place in found.theirs]
+    ours, theirs = sentence.at(found.ours), passage.at(found.theirs)
     if not theirs:
         return False
-    if any(one.is_figure for one in ours) or any(one.is_figure for one in theirs):
+    if ours[0].is_figure or (
+        sentence.goes_on(found.ours.start - 1) and sentence.tokens[found.ours.start - 1].is_figure
+    ):
         return [one.is_figure for one in ours] == [one.is_figure for one in theirs]
-    return all(one.is_capitalised for one in (*ours, *theirs)) or any(
-        one.is_content and one.key == other.key for one in ours for other in theirs
-    )
+    is_name = all(one.is_capitalised for one in (*ours, *theirs))
+    return is_name or (ours[-1].is_content and ours[-1].key == theirs[-1].key)
+
+
+def _could_replace(sentence: Wording, passage: Wording, found: Match) -> bool:
+    """Whether the passage's side is one phrase, of the same sort, that the sentence lacks."""
+    ours, theirs = sentence.at(found.ours), passage.at(found.theirs)
+    own = {token.key for token in ours}
+    elsewhere = {token.key for token in sentence.tokens if token.is_content}
+    new = [token for token in theirs if token.key not in own]
+    if any(token.key in elsewhere or token.text.lower() in _JOINING for token in new):
+        return False
+    if not all(map(passage.goes_on, found.theirs[:-1])):
+        return False
+    # Words that are simply added, or that replace a preposition, show a sentence built otherwise.
+    is_hedge = any(token.text.lower() in _HEDGING for token in theirs)
+    if sentence.has_content(found.ours) and not (passage.has_content(found.theirs) or is_hedge):
+        return False
+    has_figure, _ = sort = _sort(sentence, found.ours)
+    extra = sum(token.is_content for token in theirs) - sum(token.is_content for token in ours)
+    return extra <= (not has_figure) and (not theirs or sort == _sort(passage, found.theirs))
+
+
+def _sort(text: Wording, words: range) -> tuple[bool, bool]:
+    """Whether the words hold a figure, and whether they hold a name."""
+    tokens = text.at(words)
+    return any(one.is_figure for one in tokens), any(one.is_capitalised for one in tokens)
 
 
 def _of_its_kind(sentence: Wording, words: range, passage: Wording) -> Match | None:
@@ -128,7 +169,9 @@ def _widened(sentence: Wording, passage: Wording, found: Match) -> Match:
             is_joined = sentence.goes_on(cut - 1) and passage.goes_on(other - 1)
             if not (is_joined and _frame(sentence, cut, passage, other, step)):
                 continue
-            if is_bare or (sentence.splits(cut) and passage.splits(other)):
+            ends = sentence.tokens[cut - 1], passage.tokens[other - 1]
+            breaks_off = step > 0 and not all(token.is_content for token in ends)
+            if is_bare or breaks_off or (sentence.splits(cut) and passage.splits(other)):
                 found = Match(*(range(r.start - (step < 0), r.stop + (step > 0)) for r in found))
                 break
         else:

@@ -10,8 +10,9 @@ from cpmi_fairseq.core.documents import Document, DocumentLike, as_document, che
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.source_files import SourceFile, files_to_json, warnings_of
 from cpmi_fairseq.detection.claims import Claim, make_claim
+from cpmi_fairseq.detection.english_only import EnglishOnly
 from cpmi_fairseq.detection.records import Detection
-from cpmi_fairseq.detection.ruling import ruling
+from cpmi_fairseq.detection.ruling import on_blank, ruling
 from cpmi_fairseq.detection.scorer import Score, Scorer
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict
@@ -30,11 +31,13 @@ class Detector:
 
     A sentence or a word is unsupported if its risk reaches the `threshold` of the call, which is
     by default the detector's. A document is a text, a list of texts or a Document.
+    With `english_only`, a claim or a source in another language is left unchecked.
     """
 
     scorer: Scorer
     description: str
     threshold: float
+    english_only: bool = False
 
     @classmethod
     def load(
@@ -52,8 +55,8 @@ class Detector:
         check_threshold(threshold)
         from cpmi_fairseq.detection.loading import load_scorer
 
-        scorer, description, own = load_scorer(str(name), precision, device)
-        return cls(scorer, description, own if threshold is None else threshold)
+        scorer, description, own, english_only = load_scorer(str(name), precision, device)
+        return cls(scorer, description, own if threshold is None else threshold, english_only)
 
     @property
     def signature(self) -> str:
@@ -113,7 +116,7 @@ class Detector:
         """
         threshold, source = self._chosen(threshold), self.source(document)
         if not check_text(sentence, "the sentence").strip():
-            return SentenceVerdict(sentence, 0, len(sentence), risk=1.0, supported=False)
+            return on_blank(sentence)
         before = " ".join(check_text(each, "an earlier sentence") for each in earlier)
         claim = make_claim(source, sentence, earlier)
         claim = claim.within(f"{before} {sentence}", len(before.split()))
@@ -142,7 +145,8 @@ class Detector:
 
     def _scores(self, made: Sequence[Claim], threshold: float) -> list[Score]:
         """Rounded scores. An empty source supports nothing, and the scorer is not asked."""
-        scores = iter(self.scorer.score([each for each in made if each.source.passages], threshold))
+        scorer = EnglishOnly(self.scorer) if self.english_only else self.scorer
+        scores = iter(scorer.score([each for each in made if each.source.passages], threshold))
         return [
             _rounded(next(scores)) if claim.source.passages else Score.throughout(claim, 1.0)
             for claim in made

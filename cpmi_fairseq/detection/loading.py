@@ -19,11 +19,15 @@ from cpmi_fairseq.engine.linear import without_int8
 
 
 class LoadedScorer(NamedTuple):
-    """`description` names all that decides its risks. `threshold` is the one that suits it."""
+    """`description` names all that decides its risks. `threshold` is the one that suits it.
+
+    `english_only` is true of our own tiers, which were measured in no other language.
+    """
 
     scorer: Scorer
     description: str
     threshold: float = 0.5
+    english_only: bool = False
 
 
 class MetricModelError(CpmiError):
@@ -51,7 +55,7 @@ def _load_probe(path: Path, precision: str, device: torch.device) -> LoadedScore
     scorer = ProbeScorer(reader(precision), probe, exact)
     model = f"{probe.model}@{commit}" if commit else probe.model
     description = f"{path.stem}|model:{model}|weights:{probe.digest}|precision:{precision}"
-    return LoadedScorer(scorer, description, probe.threshold)
+    return LoadedScorer(scorer, description, probe.threshold, path in TIERS.values())
 
 
 def _load_hub_model(name: str, precision: str, device: torch.device) -> LoadedScorer:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from cpmi_fairseq.detection.citing import speaker_of
+from cpmi_fairseq.detection.citing import sentence_at, speaker_of
 from cpmi_fairseq.detection.faults import Fault, faults
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.detection.verdict import CONTRADICTED, Evidence, SentenceVerdict, Span
@@ -14,6 +14,8 @@ from cpmi_fairseq.text.words import stem, terms
 
 COPIED = "The source says this word for word."
 _SUPPORTED = "The source supports this."
+# These add nothing to the verdict, so the text output and the page leave them out.
+PLAIN_REASONS = (COPIED, _SUPPORTED)
 _MOST_CONTRASTS, _MOST_MISSING = 2, 3
 # A longer phrase is the sentence itself, more or less.
 _MOST_PHRASE_WORDS = 14
@@ -43,13 +45,16 @@ def _worst(found: Sequence[Fault], most: int) -> list[Fault]:
 def _contradiction(source: Source, sentence: SentenceVerdict, found: Sequence[Fault]) -> str:
     contrasts: dict[str, list[Span]] = {}
     for fault in found:
+        phrase = fault.phrase
         if fault.counterpart:
             theirs = f"The source says {_quoted(fault.counterpart.text)}"
         elif fault.passage:
-            theirs = _passage(source, fault.passage, sentence, fault.phrase)
+            theirs = _passage(source, fault.passage, sentence, phrase)
+            if _is_part(wider := Wording(sentence).in_context(phrase), sentence):
+                phrase = wider
         else:
             continue
-        contrasts.setdefault(theirs, []).append(fault.phrase)
+        contrasts.setdefault(theirs, []).append(phrase)
     said = [
         f"{theirs}; the summary says {_listed(ours, 'and')}."
         if all(_is_part(phrase, sentence) for phrase in ours)
@@ -92,7 +97,8 @@ def _stems(text: str) -> frozenset[str]:
 def _passage(source: Source, passage: Evidence, sentence: Span, phrase: Span) -> str:
     """What the passage says, with the header, lead-in or speaker that it cannot do without."""
     clause = _quoted(_clause(passage, sentence, phrase))
-    heading = passage.heading or ""
+    block = sentence_at(source, passage).block
+    heading = passage.heading or "" if block and block.kind == "item" else ""
     if above := passage.context or (heading if heading.endswith(":") else ""):
         return (
             f"Under {_quoted(above)}, the source {'has' if _ROW.match(above) else 'says'} {clause}"

@@ -10,6 +10,7 @@ from cpmi_fairseq.detection.verdict import (
     CONTRADICTED,
     NOT_FOUND,
     SUPPORTED,
+    UNCHECKED,
     SentenceVerdict,
     Word,
 )
@@ -37,6 +38,7 @@ def ruling(source: Source, sentence: Segment, score: Score, threshold: float) ->
         start, end = (sentence.start + edge for edge in word.span())
         at_fault.append(Word(word[0], start, end, risk, passages.get(place)))
     failure = CONTRADICTED if score.contradiction >= _CONTRADICTED_FROM else NOT_FOUND
+    failure = failure if score.is_checked else UNCHECKED
     found = SentenceVerdict(
         sentence.text,
         sentence.start,
@@ -48,3 +50,9 @@ def ruling(source: Source, sentence: Segment, score: Score, threshold: float) ->
         verdict=SUPPORTED if supported else failure,
     )
     return replace(found, reason=score.reason or reason(source, found))
+
+
+def on_blank(sentence: str) -> SentenceVerdict:
+    """The verdict on a sentence that has no words."""
+    why = "The sentence is empty."
+    return SentenceVerdict(sentence, 0, len(sentence), 1.0, False, verdict=NOT_FOUND, reason=why)

@@ -14,6 +14,7 @@ class Score(NamedTuple):
     the best first, if the scorer can tell, and `word_evidence` the passage to check for each word.
     `contradiction` is the probability that the source says otherwise, and is not just silent, if
     the claim is unsupported. `reason` is a sentence for a person, where figures were worked out.
+    `is_checked` is false for a claim that could not be judged at all.
     """
 
     risk: float
@@ -22,6 +23,7 @@ class Score(NamedTuple):
     word_evidence: Sequence[Span] = ()
     contradiction: float = 0.0
     reason: str = ""
+    is_checked: bool = True
 
     @classmethod
     def throughout(cls, claim: Claim, risk: float, evidence: Sequence[Span] = ()) -> "Score":

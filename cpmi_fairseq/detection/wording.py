@@ -10,6 +10,7 @@ from cpmi_fairseq.text.words import FUNCTION_WORDS, stem, terms
 _CHUNK = re.compile(r"\]\(\S*|(?P<word>(?:(?!\]\()[^\s—|])+)")
 _BARE = re.compile(r"(?:[-−+](?=[$£€¥]?\d))?[$£€¥]?[^\W_](?:.*[^\W_])?[%°]?")
 _PAUSE = re.compile(r"[,;:!?()|—–]|\.(?!\w)| - ")
+_OWNER = re.compile(r"(?:['’]s|s['’])\s")
 _TITLES = frozenset(("mr", "mrs", "ms", "dr", "prof", "st", "cllr"))
 _SMALL_WORDS = (
     "all also am among any around because between both down during each either even every few "
@@ -74,6 +75,9 @@ class Wording:
         end += text.count("(") > text.count(")") and self._between(end, end + 1) == ")"
         return Span(self._between(start, end), start, end)
 
+    def at(self, words: range) -> list[Token]:
+        return self.tokens[words.start : words.stop]
+
     def goes_on(self, place: int) -> bool:
         """Whether there is a token at `place`, and another follows it without a pause."""
         return 0 <= place < len(self.tokens) and not self.tokens[place].pauses
@@ -82,12 +86,16 @@ class Wording:
         return any(self.tokens[place].is_content for place in words)
 
     def splits(self, place: int) -> bool:
-        """Whether a cut before `place` would part a name, or a figure from what it counts."""
+        """Whether a cut before `place` would part a name, an amount, or an owner and a thing."""
         if not self.goes_on(place - 1):
             return False
         left, right = self.tokens[place - 1 : place + 1]
-        is_name = left.is_capitalised and right.is_capitalised
-        return is_name or (left.is_figure and left.text[-1].isalnum() and right.is_content)
+        is_name = left.is_capitalised and (
+            right.is_capitalised or (right.is_figure and left.text.isupper())
+        )
+        is_owner = bool(_OWNER.search(self._between(left.start, right.start)))
+        is_count = left.is_figure and left.text[-1].isalnum()
+        return is_name or ((is_owner or is_count) and right.is_content)
 
     def meaningful(self, words: range) -> range:
         """`words`, widened until they hold a content word and cut no name or amount in two."""
@@ -103,6 +111,24 @@ class Wording:
         while self.splits(stop):
             stop += 1
         return range(start, stop)
+
+    def in_context(self, phrase: Span) -> Span:
+        """A lone word or name, or a phrase that breaks off, with the next content word.
+
+        At the end of a clause it takes the content word before it instead.
+        """
+        held = [n for n, each in enumerate(self.tokens) if phrase.start <= each.start < phrase.end]
+        start, stop = held[0], held[-1] + 1
+        content = [token for token in self.tokens[start:stop] if token.is_content]
+        is_lone = len(content) == 1 or all(token.is_capitalised for token in content)
+        last = self.tokens[stop - 1]
+        if self.goes_on(stop - 1) and (is_lone or not last.is_content) and last.text != "that":
+            stop = self.meaningful(range(stop, stop + 1)).stop
+        elif is_lone and self.goes_on(start - 1) and self.tokens[start].is_content:
+            start -= 1
+            while self.goes_on(start - 1) and not self.tokens[start].is_content:
+                start -= 1
+        return self.cut(self.meaningful(range(start, stop)))
 
     def _between(self, start: int, end: int) -> str:
         return self.span.text[start - self.span.start : end - self.span.start]

@@ -3,7 +3,9 @@
 from collections.abc import Generator, Sequence
 
 from cpmi_fairseq.detection.detector import Detector
-from cpmi_fairseq.detection.verdict import SentenceVerdict
+from cpmi_fairseq.detection.english_only import obstacle
+from cpmi_fairseq.detection.reasons import COPIED
+from cpmi_fairseq.detection.verdict import SUPPORTED, UNCHECKED, SentenceVerdict
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, leans_back, repeats
 from cpmi_fairseq.text.segments import Segment, claims
 from cpmi_fairseq.verifying.drafts import Correction, Draft
@@ -42,6 +44,8 @@ class DraftCheck:
         outcomes = list(self._edited.outcomes)
         for place in reversed(range(len(outcomes))):
             verdict = outcomes[place].verdict
+            if verdict and verdict.verdict == UNCHECKED:
+                break
             if verdict and (outcomes[place].action == QUOTED or not breaks_off(verdict.text)):
                 break
             if verdict:
@@ -58,26 +62,31 @@ class DraftCheck:
         document, kept = self._draft.document, self._edited.kept
         kind = sentence.block and sentence.block.kind
         is_last = number == len(self._sentences) - 1
-        if self._draft.is_ours and repeats(sentence.text, kept):
+        # The tests of a sentence's form know only English, too.
+        is_foreign = self._detector.english_only and obstacle(
+            self._detector.source(document), sentence.text
+        )
+        minds_form = self._draft.is_ours and not is_foreign
+        if minds_form and repeats(sentence.text, kept):
             return Outcome(sentence, DROPPED, None, "it repeats an earlier sentence")
         is_at_the_limit = self._draft.record.unfinished and sentence.end == len(self._draft.summary)
         is_broken = breaks_off(sentence.text) or (
             is_at_the_limit and not is_finished(sentence.text)
         )
-        if self._draft.is_ours and is_last and is_broken:
+        if minds_form and is_last and is_broken:
             reason = "the length limit cut it" if is_at_the_limit else _BROKEN
             if kept:
                 return Outcome(sentence, DROPPED, None, reason)
             return self._quote_or_drop(number, sentence, reason, None)
-        if self._draft.is_ours and self._has_lost_its_subject(sentence):
+        if minds_form and self._has_lost_its_subject(sentence):
             objection, reason = None, _ORPHANED
         else:
             objection = self._detector.check_sentence(document, sentence.text, kept, self._max_risk)
             # A table cannot lose its header, so one that fails stays, marked as unsupported.
-            if objection.supported or kind == "header":
+            # So does a sentence that could not be judged.
+            if objection.supported or kind == "header" or objection.verdict == UNCHECKED:
                 return Outcome(sentence, KEPT, objection)
-            words = " ".join(word.text for word in objection.unsupported)
-            reason = f"the source does not support: {words}"
+            reason = objection.reason or ""
         if kind == "row":  # Prose cannot take the place of a table's row.
             return Outcome(sentence, DROPPED, None, reason, objection)
         others = self._others(number)
@@ -99,7 +108,9 @@ class DraftCheck:
         if quote is None or not (is_only_chance or self._is_worth_it(quote, room, later)):
             return Outcome(sentence, DROPPED, None, reason, objection)
         evidence = [source.located(quote.span)]
-        verdict = SentenceVerdict(quote.text, 0, len(quote.text), 0.0, True, evidence)
+        verdict = SentenceVerdict(
+            quote.text, 0, len(quote.text), 0.0, True, evidence, verdict=SUPPORTED, reason=COPIED
+        )
         return Outcome(sentence, QUOTED, verdict, reason, objection)
 
     def _is_worth_it(self, quote: Quote, room: int, later: Sequence[Segment]) -> bool:

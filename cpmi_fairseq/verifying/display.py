@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.detection.verdict import Evidence, SentenceVerdict, sentences_from_json
+from cpmi_fairseq.detection.verdict import UNCHECKED, Evidence, SentenceVerdict, sentences_from_json
 from cpmi_fairseq.text.words import content_stems
 
 QUOTE_MARKS = "«", "»"
@@ -26,10 +26,14 @@ def marked(record: Record, cite: bool = False) -> str:
 
 
 def changes(record: Record) -> str:
-    """A line for each sentence that was changed, and one for the reason."""
+    """A line for each sentence that was changed or left unchecked, and one for the reason."""
+    noted = [(change["action"], change) for change in record.changes or ()]
+    noted += [
+        (UNCHECKED, each) for each in record.sentences or () if each.get("verdict") == UNCHECKED
+    ]
     return "".join(
-        f"\n  {change['action']}: {' '.join(change['text'].split())}\n    ({change['reason']})"
-        for change in record.changes or ()
+        f"\n  {label}: {' '.join(each['text'].split())}\n    ({each['reason']})"
+        for label, each in noted
     )
 
 

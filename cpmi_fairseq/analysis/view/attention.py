@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cpmi_fairseq.analysis.view.sentences import (
-    SUPPORTED,
-    UNCHECKED,
+    UNJUDGED,
     UNSUPPORTED,
     Sentence,
     own_sentences,
@@ -13,9 +12,14 @@ from cpmi_fairseq.analysis.view.sentences import (
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.retired_settings import LOOKUP
+from cpmi_fairseq.detection.verdict import SUPPORTED, UNCHECKED
 from cpmi_fairseq.text.segments import claims
 
 _HIGH_RISK = 0.5
+_FAILURES = (
+    (UNSUPPORTED, "Unsupported", "The detector finds no support in the source for {}."),
+    (UNJUDGED, "Unchecked", "The detector could not judge {}."),
+)
 
 
 def check_rating(record: Record, place: str) -> None:
@@ -56,10 +60,11 @@ def _is_share_of_new_words(record: Record) -> bool:
 def _concerns(
     record: Record, checked: Sequence[Sentence] | None, stored: float | None
 ) -> Iterator[tuple[str, str]]:
-    if failed := sum(each.state == UNSUPPORTED for each in checked or ()):
-        total = len(checked or ())
-        which = "its only sentence" if total == 1 else f"{failed} of its {total} sentences"
-        yield "Unsupported", f"The detector finds no support in the source for {which}."
+    total = len(checked or ())
+    for state, label, text in _FAILURES:
+        if failed := sum(each.state == state for each in checked or ()):
+            which = "its only sentence" if total == 1 else f"{failed} of its {total} sentences"
+            yield label, text.format(which)
     if record.review:
         why = "" if stored is None else f", with a risk of {stored:.0%}"
         if record.risk is not None and _is_share_of_new_words(record):

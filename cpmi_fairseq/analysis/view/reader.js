@@ -2,17 +2,20 @@
 
 const summariesPane = byId("summaries");
 const sourcePane = byId("source");
-const VERDICTS = { supported: "Supported", unsupported: "Unsupported", unchecked: "Not checked", "no-claim": "No claim" };
+const VERDICTS = {
+  supported: "Supported", unsupported: "Unsupported", unjudged: "Unchecked", unchecked: "Not checked", "no-claim": "No claim",
+};
+const KINDS = { contradicted: "Contradicted", not_found: "Not found" };
 const ACTIONS = { trimmed: "Mended: trimmed", rewritten: "Mended: rewritten", quoted: "Quoted from the source" };
 
 // `system` and `sentence` are the places of what is chosen; `sentence` is -1 in an empty summary.
 const reading = { item: null, terms: [], system: 0, sentence: -1 };
 
-// The places that need attention: unsupported sentences, or else the summary's riskiest one.
+// The places that need attention: sentences that failed, or else the summary's riskiest one.
 function flagsOf(item) {
   return item.summaries.flatMap((summary, system) => {
     if (summary.state !== "attention") return [];
-    const failed = summary.sentences.flatMap((each, place) => (each.verdict === "unsupported" ? [place] : []));
+    const failed = summary.sentences.flatMap((each, place) => (["unsupported", "unjudged"].includes(each.verdict) ? [place] : []));
     return (failed.length ? failed : [riskiestOf(summary)]).map((sentence) => ({ system, sentence }));
   });
 }
@@ -88,16 +91,19 @@ function summaryCard(summary, system) {
 function sentenceNode(summary, place) {
   const sentence = summary.sentences[place.sentence];
   const words = summary.words.slice(sentence.first, sentence.end);
-  const text = element("p", { class: "text", dir: "auto" }, words.map((word, index) => [index && " ", wordNode(word, summary.trace)]));
-  const { change, verdict, risk, evidence } = sentence;
+  const nodes = words.map((word) => wordNode(word, summary.trace));
+  const text = element("p", { class: "text", dir: "auto" }, nodes.map((each, index) => [index && " ", each]));
+  const { change, verdict, kind, reason, risk, evidence } = sentence;
+  const label = KINDS[kind] ?? VERDICTS[verdict];
   const node = element(
-    "div", { class: `sentence ${verdict}`, tabindex: "0", role: "group", "aria-label": VERDICTS[verdict] },
+    "div", { class: `sentence ${verdict}`, tabindex: "0", role: "group", "aria-label": label },
     markMatches(text, reading.terms),
     element(
       "p", { class: "verdict" },
-      element("b", {}, VERDICTS[verdict]), risk !== null && quiet(`risk ${percent(risk)}`),
+      element("b", {}, label), risk !== null && verdict !== "unjudged" && quiet(`risk ${percent(risk)}`),
       change && badge("changed", Object.hasOwn(ACTIONS, change.action) ? ACTIONS[change.action] : "Mended"),
     ),
+    reason && element("p", { class: "reason" }, reason),
     change?.text && changeNote("Was", change),
     evidence.length > 0 && passageQuote(evidence[0], sentence),
   );
@@ -107,7 +113,24 @@ function sentenceNode(summary, place) {
   });
   // Not on focus: text that moves under a pressed pointer would be selected.
   node.addEventListener("click", () => chooseSentence(place));
+  words.forEach(({ passage }, index) => {
+    if (passage === undefined) return;
+    // A run of words with one passage is one stop for Tab.
+    leadToPassage(nodes[index], place, passage, words[index - 1]?.passage !== passage);
+  });
   return node;
+}
+
+function leadToPassage(word, place, index, isStop) {
+  const follow = (event) => {
+    event.stopPropagation();
+    chooseSentence(place, false, true, index);
+  };
+  word.classList.add("leads");
+  word.addEventListener("click", follow);
+  if (!isStop) return;
+  Object.assign(word, { tabIndex: 0, role: "link" });
+  word.addEventListener("keydown", (event) => event.key === "Enter" && follow(event));
 }
 
 function wordNode(word, trace) {
@@ -156,20 +179,32 @@ function showMarkButtons() {
 
 // The chosen sentence and its evidence
 
-function chooseSentence({ system, sentence }, takeFocus = false, scroll = true) {
+// `index` is the place, in the sentence's evidence, of the passage to show.
+function chooseSentence({ system, sentence }, takeFocus = false, scroll = true, index = 0) {
   Object.assign(reading, { system, sentence });
   for (const node of summariesPane.querySelectorAll("[aria-current]")) node.removeAttribute("aria-current");
   const node = nodeAt(reading);
   for (const each of [node, cardAt(system)]) each.setAttribute("aria-current", "true");
   if (takeFocus) node.focus({ preventScroll: true });
+  const row = reading.item.summaries[system].sentences[sentence];
+  const passage = row?.evidence[index];
+  const quote = passage && node.querySelector("blockquote");
+  // Drawing the same quote again would undo a selection in it.
+  if (quote && Number(quote.dataset.index ?? 0) !== index) {
+    const other = passageQuote(passage, row);
+    other.dataset.index = index;
+    quote.replaceWith(other);
+  }
   if (scroll) revealInSummaries(node);
-  showEvidence(0);
+  showEvidence(index ? passagesInSource(row).indexOf(passage) : 0);
 }
+
+const passagesInSource = (sentence) => sentence?.evidence.filter((passage) => passage.text === undefined) ?? [];
 
 function showEvidence(number) {
   const { item, terms } = reading;
   const sentence = item.summaries[reading.system].sentences[reading.sentence];
-  const passages = sentence?.evidence.filter((passage) => passage.text === undefined) ?? [];
+  const passages = passagesInSource(sentence);
   const text = element("p", { class: "text" }, item.text);
   const passage = passages[number];
   if (passage) wrapText(text, [[passage.start, passage.end]], () => element("span", { class: "held" }));
@@ -188,7 +223,7 @@ function showPassageButtons(sentence, count, number) {
   const buttons = Array.from({ length: count }, (_, index) => button(
     { "aria-pressed": index === number, "aria-label": `Passage ${index + 1}` }, () => showEvidence(index), `${index + 1}`,
   ));
-  const isMissing = sentence && sentence.verdict !== "no-claim" && !sentence.evidence.length;
+  const isMissing = sentence && !["no-claim", "unjudged"].includes(sentence.verdict) && !sentence.evidence.length;
   const label = count ? evidenceName(sentence) : isMissing ? "No passage shares a word with this sentence" : "";
   pane.replaceChildren(quiet(label), ...buttons);
   if (hadFocus) buttons[number]?.focus();

@@ -7,8 +7,11 @@ from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.detection.reasons import PLAIN_REASONS
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.detection.verdict import (
+    SUPPORTED,
+    UNCHECKED,
     Evidence,
     SentenceVerdict,
     Span,
@@ -18,7 +21,9 @@ from cpmi_fairseq.detection.verdict import (
 from cpmi_fairseq.text.segments import WORD, claims
 from cpmi_fairseq.verifying.editing import DROPPED, KEPT
 
-SUPPORTED, UNSUPPORTED, UNCHECKED, NO_CLAIM = "supported", "unsupported", "unchecked", "no-claim"
+# With SUPPORTED and UNCHECKED, the states of a sentence. No detector saw one that is UNCHECKED,
+# while one that is UNJUDGED got the verdict "unchecked", and has failed.
+UNSUPPORTED, UNJUDGED, NO_CLAIM = "unsupported", "unjudged", "no-claim"
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,17 @@ class Sentence:
     def state(self) -> str:
         if self.verdict is None:
             return UNCHECKED if self.is_claim else NO_CLAIM
+        if self.verdict.verdict == UNCHECKED:
+            return UNJUDGED
         return SUPPORTED if self.verdict.supported else UNSUPPORTED
+
+    def passages(self) -> dict[int, int | None]:
+        """For the place of each word at fault, the index of its passage in the evidence."""
+        if self.verdict is None or self.state == UNJUDGED:
+            return {}
+        own = {word.start - self.verdict.start: word.passage for word in self.verdict.unsupported}
+        words = zip(self.words, WORD.finditer(self.verdict.text), strict=True)
+        return {place: own[word.start()] for place, word in words if word.start() in own}
 
 
 def check_sentences(record: Record, place: str) -> None:
@@ -77,8 +92,12 @@ def describe_sentences(
             "risk": sentence.verdict and sentence.verdict.risk,
             "change": mends.get(sentence.words.start),
         }
+        if sentence.verdict:
+            reason = sentence.verdict.reason
+            row["kind"] = sentence.verdict.verdict
+            row["reason"] = None if reason in PLAIN_REASONS else reason
         evidence = sentence.verdict.evidence if sentence.verdict else []
-        if not evidence and sentence.is_claim:
+        if not evidence and sentence.is_claim and sentence.state != UNJUDGED:
             ranked = source.ranked(" ".join(words[sentence.words.start : sentence.words.stop]))
             evidence = [source.located(span) for span, share in ranked[:1] if share]
             row["isGuess"] = True

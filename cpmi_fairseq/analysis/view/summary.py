@@ -11,6 +11,7 @@ from typing import Any
 
 from cpmi_fairseq.analysis.view.attention import assess
 from cpmi_fairseq.analysis.view.sentences import (
+    UNJUDGED,
     checked_sentences,
     describe_sentences,
     removed_sentences,
@@ -36,6 +37,13 @@ def describe_summary(
         for word, risk, flag in zip(words, detection.probability, detection.flagged, strict=True):
             word |= {"probability": _shown(risk)} | ({"flagged": True} if flag else {})
     checked = checked_sentences(record, detection)
+    for sentence in checked or ():
+        for place, passage in sentence.passages().items():
+            words[place] |= {"flagged": True} | ({} if passage is None else {"passage": passage})
+        if sentence.state == UNJUDGED:
+            # Its risks only say that it has failed. No word of it is known to be at fault.
+            for place, name in itertools.product(sentence.words, ("flagged", "probability")):
+                words[place].pop(name, None)
     entropy, gated = record.written("entropy"), record.written("gated")
     # Version 0.2 gave the end token of a summary that was put together figures of 0.
     if entropy[-1:] == (record.logprob or [])[-1:] == [0]:

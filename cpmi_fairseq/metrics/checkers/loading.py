@@ -24,8 +24,8 @@ def load_checker(
         return Detector.load(name, precision=precision, device=device, threshold=threshold)
     except MetricModelError:
         load = _load_zhou if is_fairseq_checkpoint(name) else _load_judge
-    scorer, description, own = load(name, precision or "fp32", device)
-    return Detector(scorer, description, own if threshold is None else threshold)
+    scorer, description, own, english_only = load(name, precision or "fp32", device)
+    return Detector(scorer, description, own if threshold is None else threshold, english_only)
 
 
 @dataclass(frozen=True)
