@@ -31,37 +31,35 @@ def fitting_sentences(data: Path) -> list[Sentence]:
     """A seeded sample, small enough for two cores, without any document of a test set."""
     is_tested = _test_for_overlap({s.document for each in test_sets(data).values() for s in each})
 
-    def unseen(summaries: Iterable[Summary]) -> list[Sentence]:
-        return _sentences(each for each in summaries if not is_tested(each.document))
-
     def both(summaries: Iterable[Summary], faulty: int, sound: int) -> list[Sentence]:
-        # A faulty summary without marks says nothing of any one of several sentences.
-        found = unseen(summaries)
-        clear = (s for s in found if s.faults and s.faults[0][:2] != (0, len(s.summary.text)))
-        whole = (s for s in found if s.faults and s.segment.text == s.summary.text.strip())
-        bad = {(s.summary.document, s.segment.text): s for s in (*clear, *whole)}
-        good = {(s.summary.document, s.segment.text): s for s in found if not s.faults}
-        return _sample(bad.values(), faulty) + _sample(good.values(), sound)
+        wanted, found = Counter({True: faulty, False: sound}), {}
+        for summary in _shuffled(summaries):
+            is_wanted = wanted[False] or (wanted[True] and summary.faults)
+            for each in summary.sentences() if is_wanted and not is_tested(summary.document) else ():
+                key = summary.document, each.segment.text
+                if wanted[bool(each.faults)] and key not in found and each.is_labelled:
+                    wanted[bool(each.faults)] -= 1
+                    found[key] = each
+        return list(found.values())
 
-    twins = list(own_sets.twins())
-    twins = _sample([t for t in twins if t[0].genre == "pairs"], 2000) + [
-        pair for pair in twins if pair[0].genre == "context"
-    ]
-    scripted = list(public_sets.scripted(data))
+    twins = _shuffled(own_sets.twins())
+    plain = [pair for pair in twins if pair[0].genre == "pairs"]
+    twins = [pair for pair in twins if pair[0].genre == "context"] + plain[:2000]
+    scripted = public_sets.scripted(data)
     named = [each for kind, each in scripted if kind in ("first name", "place", "shortened")]
     return [
-        *(sentence for pair in twins for each in pair for sentence in each.sentences()[-1:]),
-        *_sentences(_sample(own_sets.hard_truths(), 450)),
         *_sentences(own_sets.working("train") + own_sets.working("dev")),
-        *both(public_sets.marked(data, "bump", "train"), 260, 220),
-        *both(public_sets.marked(data, "ragtruth", "dev"), 130, 300),
-        *both(public_sets.defacto(data, "dev") + public_sets.defacto(data, "train"), 260, 220),
+        *_sentences(_shuffled(own_sets.hard_truths())[:400]),
+        *both(public_sets.marked(data, "bump", "train"), 240, 200),
+        *both(public_sets.marked(data, "ragtruth", "dev"), 130, 280),
+        *both(public_sets.defacto(data, "dev") + public_sets.defacto(data, "train"), 240, 200),
         *both(public_sets.marked(data, "dialogue", "dev"), 150, 200),
-        *both(public_sets.unmarked(data, "faceval", "train"), 110, 130),
-        *both(public_sets.summedits(data), 150, 150),
-        *both(public_sets.unmarked(data, "factcg", "train"), 100, 100),
+        *both(public_sets.unmarked(data, "faceval", "train"), 100, 110),
+        *both(public_sets.summedits(data), 120, 120),
+        *both(public_sets.unmarked(data, "factcg", "train"), 70, 70),
         *both(public_sets.maynez(data, parity=0), 60, 25),
-        *both(named, 70, 70),
+        *both(named, 60, 60),
+        *(sentence for pair in twins for each in pair for sentence in each.sentences()[-1:]),
     ]
 
 
@@ -80,11 +78,11 @@ def _sentences(summaries: Iterable[Summary]) -> list[Sentence]:
     return [sentence for summary in summaries for sentence in summary.sentences()]
 
 
-def _sample(items: Iterable, count: int) -> list:
+def _shuffled(items: Iterable) -> list:
     """A smaller sample is the start of a larger one, so cached readings still serve."""
     shuffled = list(items)
     random.Random(0).shuffle(shuffled)
-    return shuffled[:count]
+    return shuffled
 
 
 def _shingles(text: str) -> set[int]:

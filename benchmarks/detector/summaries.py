@@ -59,6 +59,13 @@ class Sentence(NamedTuple):
         return self.summary.faults_in(self.segment.start, self.segment.end)
 
     @property
+    def is_labelled(self) -> bool:
+        """A faulty summary without marks says nothing of any one of several sentences."""
+        text = self.summary.text
+        is_unmarked = any(fault[:2] == (0, len(text)) for fault in self.faults)
+        return not is_unmarked or self.segment.text == text.strip()
+
+    @property
     def word_labels(self) -> list[bool]:
         at, words = self.segment.start, re.finditer(r"\S+", self.segment.text)
         return [bool(self.summary.faults_in(at + w.start(), at + w.end())) for w in words]
