@@ -7,7 +7,8 @@ import pytest
 import torch
 import transformers
 
-from cpmi_fairseq.detection.probe import TIERS, Probe
+from cpmi_fairseq.detection.adapters import Adapters
+from cpmi_fairseq.detection.weights import TIERS, Weights
 from tests.tiny_models import WORDS
 
 SIZES = {
@@ -73,10 +74,12 @@ def tiny_nli(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny_probe(tiny_nli, tmp_path_factory):
-    """The weights of `accurate` over the random model."""
-    shipped = Probe.read(TIERS["accurate"])
-    directions = {name: row[: SIZES["hidden_size"]] for name, row in shipped.directions.items()}
-    path = tmp_path_factory.mktemp("probe") / "tiny.json"
-    dataclasses.replace(shipped, model=tiny_nli, layers=3, directions=directions).write(path)
+def tiny_weights(tiny_nli, tmp_path_factory):
+    """Random adapters for the random model."""
+    torch.manual_seed(0)
+    untrained = Adapters(SIZES["hidden_size"], 2).state_dict()
+    tensors = {name: each + 0.02 * torch.randn_like(each) for name, each in untrained.items()}
+    changes = {"model": tiny_nli, "revision": None, "layers": 2, "tensors": tensors}
+    path = tmp_path_factory.mktemp("weights") / "tiny.safetensors"
+    dataclasses.replace(Weights.read(TIERS["accurate"]), **changes).write(path)
     return path

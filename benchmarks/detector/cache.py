@@ -17,6 +17,7 @@ class CachedReader:
 
     def __init__(self, reader: Reader, folder: Path) -> None:
         self._reader, self._folder, self.vocabulary = reader, folder, reader.vocabulary
+        self.upper, self.width, self.device = reader.upper, reader.width, reader.device
         folder.mkdir(parents=True, exist_ok=True)
 
     def path_of(self, prompt: Prompt) -> Path:

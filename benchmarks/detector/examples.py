@@ -36,7 +36,9 @@ def examples_of(sentences: Iterable[Sentence]) -> Iterator[Example]:
     for sentence in sentences:
         claim = sentence.claim
         if claim.text and not claim.copied and len(claim.pieces()) == 1:
-            short = sentence.summary.genre == "pairs" and Example(sentence, setting_of(claim, _SHORT))
+            short = sentence.summary.genre == "pairs" and Example(
+                sentence, setting_of(claim, _SHORT)
+            )
             yield short if short and any(short.cited) else Example(sentence, setting_of(claim))
 
 

@@ -4,15 +4,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cpmi_fairseq.text.words import terms
-
 RESAMPLES = 300
 BINS = 10
-_LEAST_EVIDENCE_CHARACTERS = 16
 
 
 def balanced_accuracy(faulty: np.ndarray, flagged: np.ndarray) -> float:
     return float(flagged[faulty].mean() + (~flagged[~faulty]).mean()) / 2
+
+
+def mean_balanced_accuracy(faulty: np.ndarray, flagged: np.ndarray, genres: np.ndarray) -> float:
+    """The mean over the genres that have both labels."""
+    groups = (genres == genre for genre in set(genres))
+    mixed = (own for own in groups if len(set(faulty[own])) > 1)
+    return float(np.mean([balanced_accuracy(faulty[own], flagged[own]) for own in mixed]))
 
 
 def calibration_error(faulty: np.ndarray, risks: np.ndarray) -> float:
@@ -23,12 +27,6 @@ def calibration_error(faulty: np.ndarray, risks: np.ndarray) -> float:
 
 def f1(faulty: np.ndarray, flagged: np.ndarray) -> float:
     return float(2 * (faulty & flagged).sum() / (faulty.sum() + flagged.sum()))
-
-
-def is_evidence(passage: str, evidence: str) -> bool:
-    """Whether either holds the other: raters quoted parts of sentences, and runs of them."""
-    shorter, longer = sorted((" ".join(terms(text)) for text in (passage, evidence)), key=len)
-    return len(shorter) >= _LEAST_EVIDENCE_CHARACTERS and shorter in longer
 
 
 def with_error(figure: Callable[..., float], rows: Sequence[tuple]) -> str:

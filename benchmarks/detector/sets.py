@@ -35,7 +35,9 @@ def fitting_sentences(data: Path) -> list[Sentence]:
         wanted, found = Counter({True: faulty, False: sound}), {}
         for summary in _shuffled(summaries):
             is_wanted = wanted[False] or (wanted[True] and summary.faults)
-            for each in summary.sentences() if is_wanted and not is_tested(summary.document) else ():
+            for each in (
+                summary.sentences() if is_wanted and not is_tested(summary.document) else ()
+            ):
                 key = summary.document, each.segment.text
                 if wanted[bool(each.faults)] and key not in found and each.is_labelled:
                     wanted[bool(each.faults)] -= 1

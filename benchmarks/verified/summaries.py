@@ -29,8 +29,8 @@ from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request
 from cpmi_fairseq.detection.claims import Claim
-from cpmi_fairseq.detection.probe_scorer import ProbeScorer
 from cpmi_fairseq.detection.scorer import Score
+from cpmi_fairseq.detection.tier_scorer import TierScorer
 from cpmi_fairseq.metrics.metric import MetricOptions
 from cpmi_fairseq.metrics.rouge import ROUGE_L, Rouge
 from cpmi_fairseq.text.segments import claims
@@ -59,7 +59,7 @@ class Baselines:
 @contextmanager
 def sharing_work(summarizer: Summarizer) -> Iterator[None]:
     """Within this block no source is encoded, no search run and no sentence rated twice."""
-    write, score = CpmiGenerator.write, ProbeScorer.score
+    write, score = CpmiGenerator.write, TierScorer.score
     searches, ratings = {}, {}
 
     def write_once(generator: CpmiGenerator, requests: Sequence[Request]) -> list[Any]:
@@ -70,7 +70,7 @@ def sharing_work(summarizer: Summarizer) -> Iterator[None]:
         searches.update(zip(new, write(generator, [*new.values()]) if new else (), strict=True))
         return [searches[key] for key in keys]
 
-    def score_once(scorer: ProbeScorer, claims: Sequence[Claim], threshold: float) -> list[Score]:
+    def score_once(scorer: TierScorer, claims: Sequence[Claim], threshold: float) -> list[Score]:
         keys = [
             (each.source.text, each.words, each.context, each.copied, threshold) for each in claims
         ]
@@ -82,7 +82,7 @@ def sharing_work(summarizer: Summarizer) -> Iterator[None]:
     with (
         summarizer.remembering_sources(),
         patch.object(CpmiGenerator, "write", write_once),
-        patch.object(ProbeScorer, "score", score_once),
+        patch.object(TierScorer, "score", score_once),
     ):
         yield
 

@@ -24,6 +24,8 @@ MAX_MEND_TRIES = 20
 MAX_LAMBDA = 1_000_000
 
 # As `risk_model`: summaries are not rated.
+# Stored settings may name the .json weights of 0.2, and must still open.
+WEIGHTS_SUFFIXES = (".safetensors", ".json")
 NO_RISK = "none"
 # The detector's tier that each name of a risk model stands for.
 RISK_MODELS = {**dict.fromkeys(("accurate", "entailment", "detector"), "accurate"), "fast": "fast"}
@@ -44,7 +46,7 @@ def _setting(default: Any, group: str, purpose: str, compare: bool = True) -> An
 
 
 def is_risk_model(name: str) -> bool:
-    return name in (*RISK_MODELS, NO_RISK) or name.endswith(".json")
+    return name in (*RISK_MODELS, NO_RISK) or name.endswith(WEIGHTS_SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ class Settings:
             "word_penalty": (0 <= self.word_penalty <= MAX_PENALTY, f"from 0 to {MAX_PENALTY}"),
             "risk_model": (
                 is_risk_model(self.risk_model),
-                f"accurate, fast, {NO_RISK} or a .json file of the detector's weights",
+                f"accurate, fast, {NO_RISK} or a .safetensors file of the detector's weights",
             ),
             "review_above": (
                 0 <= self.review_above <= 1 or self.review_above == math.inf,

@@ -52,7 +52,9 @@ class Layer:
         self._heads = attention.num_attention_heads
         # Three kinds of score are summed: content, content to position, position to content.
         scale = (3 * attention.attention_head_size) ** -0.5
-        self._tables = torch.stack([self._split(query(relative) * scale), self._split(key(relative))])
+        self._tables = torch.stack(
+            [self._split(query(relative) * scale), self._split(key(relative))]
+        )
         self.query = linear(query.weight * scale, query.bias * scale, None)
         self._keys_and_values = linear(
             torch.cat([key.weight, value.weight]), torch.cat([key.bias, value.bias]), None
@@ -87,7 +89,9 @@ class Layer:
     def _reached(self, table: int, buckets: Tensor) -> tuple[Tensor, Tensor]:
         """The rows of a table that the buckets span, and each head's index into them."""
         first, last = int(buckets.min()), int(buckets.max())
-        return self._tables[table, :, first : last + 1], (buckets - first).expand(self._heads, -1, -1)
+        return self._tables[table, :, first : last + 1], (buckets - first).expand(
+            self._heads, -1, -1
+        )
 
     def _attend(self, queries: Tensor, projected: Tensor, buckets: Tensor) -> Tensor:
         if queries.is_cpu and has_compiled_kernels():

@@ -25,31 +25,22 @@ class EnglishOnly:
     scorer: Scorer
 
     def score(self, claims: Sequence[Claim], threshold: float) -> list[Score]:
-        copies = [bool(claim.source.copies.find(claim.text)) for claim in claims]
-        obstacles = [obstacle(claim.source, claim.text) for claim in claims]
-        asked = [n for n, why in enumerate(obstacles) if copies[n] or not why]
-        scores = dict(
-            zip(asked, self.scorer.score([claims[n] for n in asked], threshold), strict=True)
-        )
-        found = []
-        for place, claim in enumerate(claims):
-            score = scores.get(place)
-            if score and copies[place] and not score.risk:
-                found.append(score)
-            elif score and not obstacles[place]:
-                found.append(_unless_it_rests_on_foreign_text(claim, score))
-            else:
-                found.append(_unchecked(Score.throughout(claim, 1.0), obstacles[place]))
-        return found
+        obstacles = ["" if each.copied else obstacle(each.source, each.text) for each in claims]
+        asked = [claim for claim, why in zip(claims, obstacles, strict=True) if not why]
+        scores = iter(self.scorer.score(asked, threshold))
+        return [
+            _unchecked(claim, why) if why else _unless_it_rests_on_foreign_text(claim, next(scores))
+            for claim, why in zip(claims, obstacles, strict=True)
+        ]
 
 
 def _unless_it_rests_on_foreign_text(claim: Claim, score: Score) -> Score:
     """A source that is mostly English may have a file or a chapter that is not."""
-    if score.evidence and is_foreign(score.evidence[0].text):
-        unread = Score.throughout(claim, 1.0, score.evidence)
-        return _unchecked(unread, _REASON.format("The passage that bears on it"))
+    if score.evidence and not claim.copied and is_foreign(score.evidence[0].text):
+        unchecked = _unchecked(claim, _REASON.format("The passage that bears on it"))
+        return unchecked._replace(evidence=score.evidence)
     return score
 
 
-def _unchecked(score: Score, reason: str) -> Score:
-    return score._replace(reason=reason, is_checked=False)
+def _unchecked(claim: Claim, reason: str) -> Score:
+    return Score.throughout(claim, 1.0)._replace(objection=reason, is_checked=False)

@@ -8,11 +8,13 @@ import torch
 
 from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.detection.probe import TIERS, Probe
-from cpmi_fairseq.detection.probe_scorer import ProbeScorer
+from cpmi_fairseq.core.settings import WEIGHTS_SUFFIXES
+from cpmi_fairseq.detection.rater import Rater
 from cpmi_fairseq.detection.reading import Reader
 from cpmi_fairseq.detection.scorer import Scorer
+from cpmi_fairseq.detection.tier_scorer import TierScorer
 from cpmi_fairseq.detection.token_classifier import HuggingFaceClassifier, TokenScorer
+from cpmi_fairseq.detection.weights import TIERS, Weights
 from cpmi_fairseq.detection.yes_no import YesNoScorer
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.engine.linear import without_int8
@@ -36,9 +38,9 @@ class MetricModelError(CpmiError):
 
 def load_scorer(name: str, precision: str | None, device: str | None) -> LoadedScorer:
     path, where = TIERS.get(name, Path(name)), pick_device(device, precision or "fp32")
-    if path.suffix == ".json":
+    if path.suffix in WEIGHTS_SUFFIXES:
         has_int8 = where.type == "cpu" and torch.backends.mkldnn.is_available()
-        return _load_probe(path, precision or ("int8" if has_int8 else "fp32"), where)
+        return _load_tier(path, precision or ("int8" if has_int8 else "fp32"), where)
     return _load_hub_model(name, precision or "fp32", where)
 
 
@@ -47,15 +49,17 @@ def is_fairseq_checkpoint(name: str) -> bool:
     return path.is_file() or (any(path.glob("*.pt")) and not (path / "config.json").is_file())
 
 
-def _load_probe(path: Path, precision: str, device: torch.device) -> LoadedScorer:
-    probe = Probe.read(path)
-    commit = hub.commit_of(probe.model, probe.revision)
-    reader = partial(Reader, probe.model, probe.layers, device=device, revision=commit)
-    exact = None if precision == "fp32" else partial(reader, "fp32")
-    scorer = ProbeScorer(reader(precision), probe, exact)
-    model = f"{probe.model}@{commit}" if commit else probe.model
-    description = f"{path.stem}|model:{model}|weights:{probe.digest}|precision:{precision}"
-    return LoadedScorer(scorer, description, probe.threshold, path in TIERS.values())
+def _load_tier(path: Path, precision: str, device: torch.device) -> LoadedScorer:
+    weights = Weights.read(path)
+    commit = hub.commit_of(weights.model, weights.revision)
+
+    def rater(precision: str) -> Rater:
+        return Rater(Reader(weights.model, weights.layers, precision, device, commit), weights)
+
+    scorer = TierScorer(rater(precision), None if precision == "fp32" else partial(rater, "fp32"))
+    model = f"{weights.model}@{commit}" if commit else weights.model
+    description = f"{path.stem}|model:{model}|weights:{weights.digest}|precision:{precision}"
+    return LoadedScorer(scorer, description, weights.threshold, path in TIERS.values())
 
 
 def _load_hub_model(name: str, precision: str, device: torch.device) -> LoadedScorer:

@@ -1,8 +1,8 @@
 """One pass of an entailment model over a premise and a claim, and what is kept of it."""
 
 import itertools
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -55,6 +55,15 @@ class UpperModel(NamedTuple):
     head: Callable[[Tensor], Tensor]
 
 
+class Reads(Protocol):
+    upper: UpperModel
+    width: int
+    device: torch.device
+    vocabulary: Mapping[str, int]
+
+    def read(self, prompt: Prompt) -> Reading: ...
+
+
 class Reader:
     """Runs a DeBERTa-v3 entailment model, and keeps what its last `upper` layers need to run again.
 
@@ -79,21 +88,21 @@ class Reader:
         if None in labels:
             raise CpmiError(f"{name}: its labels are not {', '.join(_LABELS)}")
         self._matched = [round(share * depth) for share in _MATCHED_DEPTHS]
-        self._lower, self._device = depth - upper, device
+        self._lower, self.device = depth - upper, device
         premise, claim = self._encode(_SAMPLE)
         self._encoder = Deberta(model.to(device), precision, self._joined(premise, claim))
         head = torch.nn.Sequential(model.pooler, model.classifier)
         layers = self._encoder.layers[self._lower :]
         self.upper = UpperModel(layers, lambda states: head(states[:, None])[:, labels])
         self.width: int = model.config.hidden_size
-        self.vocabulary = self._tokenizer.get_vocab()
+        self.vocabulary: Mapping[str, int] = self._tokenizer.get_vocab()
 
     @torch.inference_mode()
     def read(self, prompt: Prompt) -> Reading:
         by_passage, context, by_word = self._tokenized(prompt)
         premise, claim = ([*itertools.chain(*groups)] for groups in (by_passage, by_word))
         tokens = self._joined(premise, context + claim)
-        own = torch.arange(len(tokens) - 1 - len(claim), len(tokens) - 1, device=self._device)
+        own = torch.arange(len(tokens) - 1 - len(claim), len(tokens) - 1, device=self.device)
         rows = functional.pad(own, (1, 0))
         inputs, projections = zip(*self._encoder.layer_inputs(tokens), strict=True)
         buckets = self._encoder.buckets_of(tokens, rows)
@@ -126,14 +135,14 @@ class Reader:
 
     def _joined(self, premise: list[int], claim: list[int]) -> Tensor:
         start, end = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        return torch.tensor([start, *premise, end, *claim, end], device=self._device)
+        return torch.tensor([start, *premise, end, *claim, end], device=self.device)
 
     def _pooling(self, groups: list[list[int]]) -> Tensor:
         """[groups, tokens]: takes the mean of each group's tokens."""
         rows = (
             torch.full((1, len(group)), 1 / len(group), dtype=torch.float32) for group in groups
         )
-        return torch.block_diag(*rows).to(self._device)
+        return torch.block_diag(*rows).to(self.device)
 
 
 def _longest_that_fits(lengths: list[int], room: int) -> int:

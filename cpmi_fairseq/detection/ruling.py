@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cpmi_fairseq.detection.citing import MOST_PASSAGES, bearing_on, nearest_passages
 from cpmi_fairseq.detection.reasons import reason
-from cpmi_fairseq.detection.scorer import Score
+from cpmi_fairseq.detection.scorer import CONTRADICTED_FROM, Score
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.detection.verdict import (
     CONTRADICTED,
@@ -16,8 +16,6 @@ from cpmi_fairseq.detection.verdict import (
 )
 from cpmi_fairseq.text.segments import WORD, Segment
 
-_CONTRADICTED_FROM = 0.5
-
 
 def ruling(source: Source, sentence: Segment, score: Score, threshold: float) -> SentenceVerdict:
     # A copy of the source has no risk at all, and passes at any threshold.
@@ -26,18 +24,14 @@ def ruling(source: Source, sentence: Segment, score: Score, threshold: float) ->
     words = list(zip(WORD.finditer(sentence.text), score.words, strict=True))
     flagged = [place for place, risk in enumerate(score.words) if not supported and risk >= least]
     cited = list(score.evidence[:MOST_PASSAGES] or bearing_on(source, sentence.text))
-    if score.word_evidence:
-        own = {place: score.word_evidence[place] for place in flagged}
-    else:
-        own = nearest_passages(sentence.text.split(), flagged, cited)
-    spans = {(span.start, span.end): span for span in (*cited, *own.values())}
-    passages = {place: list(spans).index((span.start, span.end)) for place, span in own.items()}
+    own = nearest_passages(sentence.text.split(), flagged, cited)
+    passages = {place: cited.index(span) for place, span in own.items()}
     at_fault = []
     for place in flagged:
         word, risk = words[place]
         start, end = (sentence.start + edge for edge in word.span())
         at_fault.append(Word(word[0], start, end, risk, passages.get(place)))
-    failure = CONTRADICTED if score.contradiction >= _CONTRADICTED_FROM else NOT_FOUND
+    failure = CONTRADICTED if score.contradiction >= CONTRADICTED_FROM else NOT_FOUND
     failure = failure if score.is_checked else UNCHECKED
     found = SentenceVerdict(
         sentence.text,
@@ -45,11 +39,12 @@ def ruling(source: Source, sentence: Segment, score: Score, threshold: float) ->
         sentence.end,
         risk=score.risk,
         supported=supported,
-        evidence=list(map(source.located, spans.values())),
+        evidence=list(map(source.located, cited)),
         unsupported=at_fault,
         verdict=SUPPORTED if supported else failure,
     )
-    return replace(found, reason=score.reason or reason(source, found))
+    known = score.working if supported else score.objection
+    return replace(found, reason=known or reason(source, found))
 
 
 def on_blank(sentence: str) -> SentenceVerdict:

@@ -6,23 +6,26 @@ from typing import NamedTuple, Protocol
 from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.verdict import Span
 
+# From this `contradiction` on, an unsupported claim is contradicted.
+CONTRADICTED_FROM = 0.5
+
 
 class Score(NamedTuple):
     """`risk` is the probability that the source does not support the claim.
 
     `words` holds a risk for each of the claim's words. `evidence` holds passages of the source,
-    the best first, if the scorer can tell, and `word_evidence` the passage to check for each word.
-    `contradiction` is the probability that the source says otherwise, and is not just silent, if
-    the claim is unsupported. `reason` is a sentence for a person, where figures were worked out.
-    `is_checked` is false for a claim that could not be judged at all.
+    the best first, if the scorer can tell. `contradiction` is the probability that the source says
+    otherwise, and is not just silent, if the claim is unsupported. `objection` and `working` are
+    the reasons to give if it fails and if it passes, where the scorer knows them. `is_checked` is
+    false for a claim that could not be judged at all.
     """
 
     risk: float
     words: Sequence[float]
     evidence: Sequence[Span] = ()
-    word_evidence: Sequence[Span] = ()
     contradiction: float = 0.0
-    reason: str = ""
+    objection: str = ""
+    working: str = ""
     is_checked: bool = True
 
     @classmethod

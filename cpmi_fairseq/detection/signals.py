@@ -1,16 +1,16 @@
 """What is seen of a claim: what the model read, beside look-ups in the whole source."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.figures import Figures, work_out
 from cpmi_fairseq.detection.lexical import Lexicon
-from cpmi_fairseq.detection.reading import Prompt, Reading
+from cpmi_fairseq.detection.reading import Prompt, Reading, Reads
 from cpmi_fairseq.text.quantities import find_quantities
 from cpmi_fairseq.text.words import content_stems, normalize, terms
 
@@ -22,13 +22,6 @@ _DEPTHS = ("static", "lower", "middle", "upper")
 _MISSING = ("missing_word", "missing_stem", "missing_name", "missing_number")
 # Neighbouring words whose nearest tokens lie further apart than this were spliced together.
 _SPLICE_TOKENS = 8
-
-
-class Reads(Protocol):
-    @property
-    def vocabulary(self) -> Mapping[str, int]: ...
-
-    def read(self, prompt: Prompt) -> Reading: ...
 
 
 class Setting(NamedTuple):

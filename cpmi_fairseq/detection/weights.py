@@ -55,14 +55,15 @@ class Weights:
                 tensors,
             )
         except _DAMAGE as error:
-            raise CpmiError(
-                f"{path}: the detector's weights are missing or damaged ({first_line(error)})"
-            ) from None
+            why = f"not a file of the detector's weights, or a damaged one ({first_line(error)})"
+            raise CpmiError(f"{path}: {why}") from None
 
     def write(self, path: Path) -> None:
         fields = {name: value for name, value in vars(self).items() if name in _DESCRIBING}
         halved = {name: each.half() for name, each in self.tensors.items()}
-        safetensors.torch.save_file(halved, path, {"cpmi": json.dumps(WEIGHTS_FORMAT.stamp(fields))})
+        safetensors.torch.save_file(
+            halved, path, {"cpmi": json.dumps(WEIGHTS_FORMAT.stamp(fields))}
+        )
 
     @cached_property
     def digest(self) -> str:

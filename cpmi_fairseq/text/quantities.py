@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -51,9 +51,7 @@ _NUMBER = re.compile(
 # An exponent or a footnote's mark is no number, and must not hide the end of the one before it.
 _RAISED = re.compile(rf"\^-?\d+|[{SUPERSCRIPTS}]+")
 _IN_DIGITS = r"[$£€¥]?\d+(?:[.,]\d+)*"
-_NUMBER_AS_WORD = re.compile(rf"\A{_IN_DIGITS}(?=[.,;:]?\Z)")
 # Not "one", which often counts nothing.
-_PLAIN_NUMBER = re.compile("|".join([_IN_DIGITS, *NUMBER_WORDS[2:]]))
 # What may stand between the two ends of a range, as in "5 to 10 million".
 _RANGE = re.compile(r"\s?(?:-|\N{EN DASH}|to|and|or)\s?")
 
@@ -127,22 +125,6 @@ class KnownQuantities:
             known.implies(moment._replace(year=None) if has_year and not known.year else moment)
             for known in self._moments
         )
-
-
-def respelled(words: Sequence[str], source: str) -> tuple[str, ...]:
-    """`words`, with each plain number as `source` writes it, since a model may not see that
-    `$3400` is `$3,400.00`, or that `12` is `twelve`."""
-    spellings: dict[tuple[object, str], list[str]] = {}
-    for each in find_quantities(source):
-        if _PLAIN_NUMBER.fullmatch(each.text):
-            spellings.setdefault((each.values, each.unit), []).append(each.text)
-
-    def as_written(number: re.Match[str]) -> str:
-        own = find_quantities(number[0])
-        known = spellings.get((own[0].values, own[0].unit), []) if len(own) == 1 else []
-        return known[0] if known and number[0] not in known else number[0]
-
-    return tuple(_NUMBER_AS_WORD.sub(as_written, word) for word in words)
 
 
 def _numbers(text: str, start: int, end: int) -> Iterator[Quantity]:

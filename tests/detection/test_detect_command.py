@@ -18,8 +18,8 @@ ROWS = [
 
 
 @pytest.fixture
-def detect(run_cpmi, tiny_probe):
-    return lambda *args: run_cpmi("detect", "--detector", tiny_probe, *args)
+def detect(run_cpmi, tiny_weights):
+    return lambda *args: run_cpmi("detect", "--detector", tiny_weights, *args)
 
 
 def test_records_come_in_input_order(detect, write_jsonl):
@@ -144,23 +144,23 @@ def test_the_page_uses_detections_saved_from_the_same_file(detect, run_cpmi, tmp
     ],
 )
 def test_the_gate_counts_earlier_runs_too(
-    detect, write_jsonl, tiny_probe, tmp_path, summaries, code, last_line
+    detect, write_jsonl, tiny_weights, tmp_path, summaries, code, last_line
 ):
     path = write_jsonl([{"document": "It rose. We left.", "summary": s} for s in summaries])
-    flags = ("--detector", tiny_probe, "--threshold", 0.0001, "-o", tmp_path / "found.jsonl")
+    flags = ("--detector", tiny_weights, "--threshold", 0.0001, "-o", tmp_path / "found.jsonl")
     assert detect(path, *flags).code == 0
     again = detect(path, *flags, "--fail-on-unsupported")
     assert (again.code, again.err.splitlines()) == (code, ["nothing left to do", last_line])
 
 
-def test_two_workers_write_what_one_does(detect, write_jsonl, tiny_probe, tmp_path):
+def test_two_workers_write_what_one_does(detect, write_jsonl, tiny_weights, tmp_path):
     path, output = write_jsonl(ROWS), tmp_path / "found.jsonl"
     launch = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
-    command = ["-m", "cpmi_fairseq", "detect", path, "--detector", tiny_probe, "-o", output]
+    command = ["-m", "cpmi_fairseq", "detect", path, "--detector", tiny_weights, "-o", output]
     done = subprocess.run(
         [sys.executable, *launch.split(), *command], capture_output=True, text=True, check=True
     )
-    assert output.read_text() == detect(path, "--detector", tiny_probe).out
+    assert output.read_text() == detect(path, "--detector", tiny_weights).out
     assert done.stderr.count("of 3 summaries unsupported") == 1
 
 

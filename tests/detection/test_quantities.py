@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cpmi_fairseq.text.quantities import find_quantities, respelled
+from cpmi_fairseq.text.quantities import find_quantities
 from tests.text.quantities import unsupported_quantities
 
 SOURCE = (
@@ -57,9 +57,3 @@ def test_a_text_holds_its_own_quantities_and_they_do_not_overlap(pieces):
         assert found.start >= end and text[found.start : found.end] == found.text
         end = found.end
     assert unsupported_quantities(text, text) == []
-
-
-def test_a_number_is_respelled_only_as_the_same_value():
-    source = "it paid $3,400.00 for twelve drills on the second day, 5 million in all, and 7 or 7.0"
-    words = ["$3400,", "12", "2", "5", "£3400", "$3401", "7.0", "12th."]
-    assert respelled(words, source) == ("$3,400.00,", "twelve", *words[2:])

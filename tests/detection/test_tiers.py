@@ -9,7 +9,7 @@ import transformers
 from sklearn.metrics import roc_auc_score
 
 from cpmi_fairseq import Detector
-from cpmi_fairseq.detection.probe import TIERS, Probe
+from cpmi_fairseq.detection.weights import TIERS, Weights
 from tests.default_dtype import float64_by_default
 
 INVOICE = (
@@ -34,7 +34,7 @@ def tier(request):
 
 @pytest.fixture(scope="module")
 def detector(tier, hub_model):
-    hub_model(Probe.read(TIERS[tier]).model)
+    hub_model(Weights.read(TIERS[tier]).model)
     return Detector.load(tier)
 
 
@@ -105,9 +105,9 @@ def test_a_callers_default_type_changes_no_verdict(detector):
 
 
 def test_the_model_is_the_commit_that_the_weights_were_fitted_on(detector, tier, monkeypatch):
-    probe = Probe.read(TIERS[tier])
-    assert re.fullmatch("[0-9a-f]{40}", probe.revision)
-    assert f"|model:{probe.model}@{probe.revision}|" in detector.signature
+    weights = Weights.read(TIERS[tier])
+    assert re.fullmatch("[0-9a-f]{40}", weights.revision)
+    assert f"|model:{weights.model}@{weights.revision}|" in detector.signature
     asked = []
 
     def noting(load):
@@ -120,7 +120,7 @@ def test_the_model_is_the_commit_that_the_weights_were_fitted_on(detector, tier,
             loader = getattr(transformers, kind)
             monkeypatch.setattr(loader, "from_pretrained", noting(loader.from_pretrained))
         Detector.load(tier)
-        assert len(asked) >= 3 and set(asked) == {probe.revision}
+        assert len(asked) >= 3 and set(asked) == {weights.revision}
 
 
 # Each floor is about two standard errors below what the tier scores on this sample.

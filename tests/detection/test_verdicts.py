@@ -1,5 +1,6 @@
 """What holds of any verdict, on a random model or on a scorer that only looks words up."""
 
+import dataclasses
 import json
 import subprocess
 import sys
@@ -11,12 +12,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpmi_fairseq import CpmiError, Detector, Document, Repairer
-from cpmi_fairseq.detection.claims import make_claim
+from cpmi_fairseq.detection import deberta
+from cpmi_fairseq.detection.adapters import Adapters
+from cpmi_fairseq.detection.claims import Claim, make_claim
 from cpmi_fairseq.detection.reading import Reader
 from cpmi_fairseq.detection.records import Detection
 from cpmi_fairseq.detection.scorer import Score
+from cpmi_fairseq.detection.signals import Observer, setting_of
 from cpmi_fairseq.detection.smoothing import SmoothedLinear
 from cpmi_fairseq.detection.source import Source
+from cpmi_fairseq.detection.weights import Weights
+from cpmi_fairseq.engine.kernels import has_compiled_kernels
 from cpmi_fairseq.engine.linear import make_linear
 from cpmi_fairseq.text.segments import claims
 
@@ -27,8 +33,8 @@ TEXT = st.lists(st.sampled_from(PIECES), max_size=40).map("".join) | st.text(max
 
 
 @pytest.fixture(scope="module")
-def tiny(tiny_probe):
-    return Detector.load(tiny_probe)
+def tiny(tiny_weights):
+    return Detector.load(tiny_weights)
 
 
 @settings(max_examples=150)
@@ -78,8 +84,8 @@ def test_a_list_gets_the_verdicts_of_prose(tiny):
     assert items.probability[:5] == [0] * 5
 
 
-def test_nothing_passes_without_a_source_or_a_claim(tiny_probe):
-    detector = Detector.load(tiny_probe, threshold=1)
+def test_nothing_passes_without_a_source_or_a_claim(tiny_weights):
+    detector = Detector.load(tiny_weights, threshold=1)
     (sentence,) = detector.check(" \n", "It rose.").sentences
     assert (sentence.supported, sentence.risk, sentence.evidence) == (False, 1, [])
     for summary in ("", "Here is a summary:"):
@@ -90,7 +96,7 @@ def test_nothing_passes_without_a_source_or_a_claim(tiny_probe):
 
 def test_a_sentence_at_a_time_gives_the_summarys_verdicts_and_is_remembered(tiny, monkeypatch):
     asked, read = [], Reader.read
-    monkeypatch.setattr(Reader, "read", lambda *given: asked.append(given[2]) or read(*given))
+    monkeypatch.setattr(Reader, "read", lambda *given: asked.append(given[1].words) or read(*given))
     texts = ["Hale said", "He closed Oslo"]
     whole = tiny.check(SOURCE, "\n\n".join(texts), threshold=0).sentences
     apart = [tiny.check_sentence(SOURCE, texts[n], texts[:n], threshold=0) for n in (0, 1)]
@@ -167,19 +173,25 @@ def test_texts_without_sentence_ends_or_spaces_are_read(tiny):
     assert all(len(span.text) < 500 for span in found.sentences[0].evidence)
 
 
-def test_the_reader_agrees_with_hugging_face(tiny_nli):
-    passages, words = ["the river rose.", "the school closed."], ["the", "zq", "river."]
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_untrained_adapters_give_the_logits_of_hugging_face(tiny_nli, is_compiled, monkeypatch):
+    if is_compiled and not has_compiled_kernels():
+        pytest.skip("this processor has no compiled kernels")
+    monkeypatch.setattr(deberta, "has_compiled_kernels", lambda: is_compiled)
+    source = Source("The river rose. " * 9 + "The school closed.")
+    setting = setting_of(Claim(source, ("the", "zq", "river."), "the bridge fell."))
+    reader = Reader(tiny_nli, 2, "fp32", CPU)
+    seen, found = Observer(reader)(setting), []
+    assert (seen.reading.matches[0, 0] > 0.999).all()
+    upper = reader.upper._replace(head=lambda x: found.append(reader.upper.head(x)) or found[0])
+    Adapters(reader.width, 2).eval()(upper, [seen.reading], [seen.signals])
+
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_nli)
-    inputs = tokenizer(" ".join(passages), " ".join(words), return_tensors="pt")
-    states = transformers.AutoModel.from_pretrained(tiny_nli)(inputs.input_ids)[0][0].detach()
-    lengths = [len(tokenizer.tokenize(word)) for word in words]
-    expected = [part.mean(0) for part in states[-1 - sum(lengths) : -1].split(lengths)]
-    found = Reader(tiny_nli, 3, "fp32", CPU).read(passages, words)
-    assert found.states == pytest.approx(torch.stack(expected).numpy(), abs=2e-4)
-    assert (found.matches[0, 0] > 0.999).all()
+    texts = " ".join(setting.prompt.passages), "the bridge fell. the zq river."
     classifier = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_nli)
-    contradiction, entailment, neutral = classifier(inputs.input_ids).logits[0].tolist()
-    assert found.ruling == pytest.approx([entailment, neutral, contradiction], abs=2e-4)
+    logits = classifier(tokenizer(*texts, return_tensors="pt").input_ids).logits
+    contradiction, entailment, neutral = logits[0].tolist()
+    assert found[0][0].tolist() == pytest.approx([entailment, neutral, contradiction], abs=2e-4)
 
 
 def test_smoothing_keeps_int8_close_where_a_channel_is_huge():
@@ -196,42 +208,48 @@ def test_smoothing_keeps_int8_close_where_a_channel_is_huge():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "version 3"),
-        ({"mix": None}, "damaged"),
         ({"threshold": "low"}, "damaged"),
-        ({"claim": None}, "damaged"),
-        ({"layers": 40}, "layer 40"),
-        ({"word": {"mood": 1}}, "mood"),
-        ({"directions": {"word_direction": [1]}}, "another size"),
+        ({"passage": None}, "damaged"),
+        ({"tensors": {"bias": torch.tensor([torch.nan])}}, "damaged"),
+        ({"layers": 40}, "40 upper layers"),
+        ({"passage": {"mood": 1}}, "mood"),
+        ({"tensors": {"bias": torch.ones(3)}}, "another size"),
     ],
 )
-def test_bad_weights_are_named(tiny_probe, tmp_path, change, message):
-    path = tmp_path / "changed.json"
-    path.write_text(json.dumps(json.loads(tiny_probe.read_text()) | change))
+def test_bad_weights_are_named(tiny_weights, tmp_path, change, message):
+    path = tmp_path / "changed.safetensors"
+    dataclasses.replace(Weights.read(tiny_weights), **change).write(path)
     with pytest.raises(CpmiError, match=message):
         Detector.load(path).check(SOURCE, "It closed.")
 
 
-def test_checking_imports_no_fairseq(tiny_probe, save_bert):
+@pytest.mark.parametrize("name", ["probe.json", "cut.safetensors"])
+def test_a_file_that_holds_no_adapters_is_refused(tmp_path, name):
+    (tmp_path / name).write_text('{"format": "cpmi-probe", "version": 2}')
+    with pytest.raises(CpmiError, match="not a file of the detector's weights"):
+        Detector.load(tmp_path / name)
+
+
+def test_checking_imports_no_fairseq(tiny_weights, save_bert):
     tagger = save_bert(["supported", "hallucinated"], transformers.BertForTokenClassification)
     program = (
         "import sys; from cpmi_fairseq import Detector; assert 'torch' not in sys.modules\n"
         "for name in sys.argv[1:]: assert Detector.load(name).check('It rose.', 'It fell.').risk\n"
         "assert 'fairseq' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", program, tiny_probe, tagger], check=True)
+    subprocess.run([sys.executable, "-c", program, tiny_weights, tagger], check=True)
 
 
-def test_the_precision_that_is_named_is_the_one_that_runs(tiny_probe):
-    detectors = [Detector.load(tiny_probe, precision=each) for each in ("fp32", "int8", None)]
+def test_the_precision_that_is_named_is_the_one_that_runs(tiny_weights):
+    detectors = [Detector.load(tiny_weights, precision=each) for each in ("fp32", "int8", None)]
     assert [each.signature.split("|")[-2][10:] for each in detectors] == ["fp32", "int8", "int8"]
     exact, rounded, default = (each.check(SOURCE, "A river fell.", 0) for each in detectors)
     assert exact != rounded == default
 
 
 @pytest.mark.parametrize("summary", ["A river fell.", "The school rose on Monday.", "Hale left."])
-def test_rounding_never_decides_a_verdict(tiny_probe, summary):
-    exact, rounded = (Detector.load(tiny_probe, precision=each) for each in ("fp32", "int8"))
+def test_rounding_never_decides_a_verdict(tiny_weights, summary):
+    exact, rounded = (Detector.load(tiny_weights, precision=each) for each in ("fp32", "int8"))
     risks = [each.check(SOURCE, summary, threshold=0).risk for each in (exact, rounded)]
     assert risks[0] != risks[1]
     between = sum(risks) / 2

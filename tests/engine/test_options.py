@@ -109,13 +109,13 @@ def test_the_lm_reads_the_keywords_before_the_summary(tiny_hf, tiny_pair, summar
     assert record.lm_logprob[0] == pytest.approx(float(expected), abs=1e-3)
 
 
-def test_risk_is_the_detectors_or_absent(summarizer, tiny_probe):
+def test_risk_is_the_detectors_or_absent(summarizer, tiny_weights):
     plain = [*summarizer.summarize([DOCUMENTS[0], ""]), *summarizer.score(["A river."], ["A."])]
     assert not any({"risk", "risk_by", "review"} & record.to_json().keys() for record in plain)
-    options = {"risk_model": str(tiny_probe), "review_above": 0.5}
+    options = {"risk_model": str(tiny_weights), "review_above": 0.5}
     written, empty = summarizer.summarize([DOCUMENTS[0], ""], **options)
     (scored,) = summarizer.score(DOCUMENTS[:1], ["The river fell."], **options)
-    detector = Detector.load(tiny_probe, threshold=0.5)
+    detector = Detector.load(tiny_weights, threshold=0.5)
     for record in (written, scored):
         risk = detector.check(record.document, record.summary).risk
         assert (record.risk, record.review, record.risk_by) == (
@@ -163,18 +163,18 @@ def test_a_flag_that_would_do_nothing_is_refused(run_cpmi, flags, message):
 
 
 def test_fairseq_has_every_option_and_gives_the_same_summaries(
-    tiny_pair, summarizer, tiny_probe, tmp_path
+    tiny_pair, summarizer, tiny_weights, tmp_path
 ):
     assert all(hasattr(CpmiConfig, f"cpmi_{name}") for name in fields_in(PRIOR, PENALTY, RISK))
     (tmp_path / "typed").write_text("\n".join(DOCUMENTS))
     flags = "--bpe gpt2 --beam 3 --min-len 3 --max-len-b 12 --lm-path self"
     flags += " --cpmi-preset cad --cpmi-name-penalty 2 --cpmi-review-above 0.5"
-    flags += f" --cpmi-risk-model {tiny_probe}"
+    flags += f" --cpmi-risk-model {tiny_weights}"
     files = ("--input", tmp_path / "typed", "--cpmi-trace", tmp_path / "trace")
     model = ("--path", tiny_pair.model / "model.pt")
     run_here("interactive", tiny_pair.model, *PLUGIN, *model, *files, *flags.split())
     options = {**PRESETS["cad"], "name_penalty": 2, "review_above": 0.5}
-    options |= {"risk_model": str(tiny_probe)}
+    options |= {"risk_model": str(tiny_weights)}
     expected = summarizer.summarize(DOCUMENTS, **options)
     traced = list(read_results(tmp_path / "trace"))
     assert [(r.tokens, r.risk, r.review) for r in traced] == [
@@ -220,7 +220,7 @@ def test_without_a_weight_the_default_language_model_is_not_loaded(
 
 
 def test_a_released_barts_risk_is_rated_on_its_words(
-    tiny_pair, summarizer, tiny_probe, tmp_path, monkeypatch
+    tiny_pair, summarizer, tiny_weights, tmp_path, monkeypatch
 ):
     bare = tmp_path / "bare"
     shutil.copytree(tiny_pair.model, bare, ignore=lambda *_: ["encoder.json", "vocab.bpe"])
@@ -228,11 +228,11 @@ def test_a_released_barts_risk_is_rated_on_its_words(
     tokenizer = load_tokenizer("gpt2", tiny_pair.model)
     (tmp_path / "typed").write_text("\n".join(" ".join(tokenizer.encode(x)) for x in DOCUMENTS))
     files = ("--input", tmp_path / "typed", "--cpmi-trace", tmp_path / "trace")
-    files += ("--cpmi-risk-model", tiny_probe)
+    files += ("--cpmi-risk-model", tiny_weights)
     run_here(
         "interactive", bare, *PLUGIN, "--path", bare / "model.pt", *files, "--cpmi-preset", "model"
     )
-    expected = summarizer.summarize(DOCUMENTS, lambda_=0, risk_model=str(tiny_probe))
+    expected = summarizer.summarize(DOCUMENTS, lambda_=0, risk_model=str(tiny_weights))
     assert [(r.summary, r.risk) for r in read_results(tmp_path / "trace")] == [
         (r.summary, r.risk) for r in expected
     ]

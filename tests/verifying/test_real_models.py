@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cpmi_fairseq import Detector, Summarizer
-from cpmi_fairseq.detection.probe import TIERS, Probe
+from cpmi_fairseq.detection.weights import TIERS, Weights
 from tests.conftest import ROOT
 from tests.stand_ins import load_instead
 
@@ -14,7 +14,7 @@ ARTICLE = (ROOT / "examples" / "coins.txt").read_text(encoding="utf-8")
 
 @pytest.fixture(scope="module")
 def accurate(hub_model):
-    hub_model(Probe.read(TIERS["accurate"]).model)
+    hub_model(Weights.read(TIERS["accurate"]).model)
     return Detector.load()
 
 

@@ -1,0 +1,68 @@
+"""How `accurate` and `fast` score a claim: which readings it gets, and how they add up."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+from cpmi_fairseq.detection.claims import Claim
+from cpmi_fairseq.detection.scorer import CONTRADICTED_FROM, Score
+from cpmi_fairseq.detection.signals import Setting, setting_of
+
+Rates = Callable[[Setting], Score]
+
+_REMEMBERED_CLAIMS = 4096
+# In log-odds.
+_NEAR = 0.5
+
+
+class TierScorer:
+    """If `rate` rounds, `exact` loads a rater that does not.
+
+    Rounding differs by processor. So a claim whose verdict is in the balance is read again
+    exactly, and that verdict is the same on every machine.
+    """
+
+    def __init__(self, rate: Rates, exact: Callable[[], Rates] | None = None) -> None:
+        self._rate, self._exact = rate, exact and cache(exact)
+        self._remembered = lru_cache(_REMEMBERED_CLAIMS)(_scored)
+
+    def score(self, claims: Sequence[Claim], threshold: float) -> list[Score]:
+        scores = [self._remembered(claim, self._rate) for claim in claims]
+        if self._exact is None:
+            return scores
+        return [
+            self._remembered(claim, self._exact()) if _is_close(score, threshold) else score
+            for claim, score in zip(claims, scores, strict=True)
+        ]
+
+
+def _scored(claim: Claim, rate: Rates) -> Score:
+    if claim.copied:
+        return Score.throughout(claim, 0.0, list(map(claim.source.span_of, claim.copied)))
+    return _joined([_read(piece, rate) for piece in claim.pieces()])
+
+
+def _read(claim: Claim, rate: Rates) -> Score:
+    return rate(setting_of(claim)) if claim.text else Score.throughout(claim, 0.0)
+
+
+def _joined(parts: Sequence[Score]) -> Score:
+    """A claim is as bad as its worst part. Each part's best passage comes before any other."""
+    worst, *_ = ordered = sorted(parts, key=lambda part: -part.risk)
+    best = (span for part in ordered for span in part.evidence[:1])
+    evidence = dict.fromkeys([*best, *(span for part in ordered for span in part.evidence)])
+    words = [risk for part in parts for risk in part.words]
+    working = " ".join(filter(None, (part.working for part in parts)))
+    return worst._replace(words=words, evidence=list(evidence), working=working)
+
+
+def _is_close(score: Score, threshold: float) -> bool:
+    is_failing = 0 < threshold <= score.risk
+    return _is_near(score.risk, threshold) or (
+        is_failing and _is_near(score.contradiction, CONTRADICTED_FROM)
+    )
+
+
+def _is_near(chance: float, threshold: float) -> bool:
+    lower, higher = sorted((chance * (1 - threshold), threshold * (1 - chance)))
+    return higher < lower * math.exp(_NEAR)
