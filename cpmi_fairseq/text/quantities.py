@@ -50,8 +50,6 @@ _NUMBER = re.compile(
 )
 # An exponent or a footnote's mark is no number, and must not hide the end of the one before it.
 _RAISED = re.compile(rf"\^-?\d+|[{SUPERSCRIPTS}]+")
-_IN_DIGITS = r"[$£€¥]?\d+(?:[.,]\d+)*"
-# Not "one", which often counts nothing.
 # What may stand between the two ends of a range, as in "5 to 10 million".
 _RANGE = re.compile(r"\s?(?:-|\N{EN DASH}|to|and|or)\s?")
 

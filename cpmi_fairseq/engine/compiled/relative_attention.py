@@ -62,8 +62,6 @@ def _attender() -> Kernel:
         for i in range(distances):
             backward[i] = forward[distances - 1 - i]
         packed = np.zeros(3 * room * width + time * wide, np.float32)
-        by_key, by_query = at(packed, 0), at(packed, room * width)
-        key_panels, value_panels = at(packed, 2 * room * width), at(packed, 3 * room * width)
         from_keys, mixed = np.empty(time * time, np.float32), np.empty(ROWS * wide, np.float32)
         band, scores = np.empty(ROWS * room, np.float32), np.empty(ROWS * room, np.float32)
         totals = np.empty(ROWS, np.float32)
@@ -71,6 +69,9 @@ def _attender() -> Kernel:
             head = take_work(call)
             if head >= heads:
                 return
+            # Inside the loop, since Numba frees an array after its last use, whatever points to it.
+            by_key, by_query = at(packed, 0), at(packed, room * width)
+            key_panels, value_panels = at(packed, 2 * room * width), at(packed, 3 * room * width)
             queries = at(pointer(queries_at, np.float32), head * width)
             keys = at(pointer(memory_at, np.float32), head * width)
             table = at(pointer(tables_at, np.float32), head * table_rows * width)
