@@ -173,6 +173,7 @@ def test_texts_without_sentence_ends_or_spaces_are_read(tiny):
     assert all(len(span.text) < 500 for span in found.sentences[0].evidence)
 
 
+@torch.inference_mode()
 @pytest.mark.parametrize("is_compiled", [False, True])
 def test_untrained_adapters_give_the_logits_of_hugging_face(tiny_nli, is_compiled, monkeypatch):
     if is_compiled and not has_compiled_kernels():
@@ -184,7 +185,7 @@ def test_untrained_adapters_give_the_logits_of_hugging_face(tiny_nli, is_compile
     seen, found = Observer(reader)(setting), []
     assert (seen.reading.matches[0, 0] > 0.999).all()
     upper = reader.upper._replace(head=lambda x: found.append(reader.upper.head(x)) or found[0])
-    Adapters(reader.width, 2).eval()(upper, [seen.reading], [seen.signals])
+    Adapters(reader.width, 2)(upper, [seen.reading], [seen.signals])
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_nli)
     texts = " ".join(setting.prompt.passages), "the bridge fell. the zq river."

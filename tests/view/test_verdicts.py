@@ -29,7 +29,7 @@ def test_it_opens_on_what_needs_attention_and_says_why(one_system, open_page):
     assert page.inner_text("#overview") == "2 of 3 summaries need attention: 2 unsupported."
     assert (listed(page), shown_id(page)) == (["bridge", "birds", "calm"], "bridge")
     assert "no support in the source for 1 of its 3 sentences" in page.inner_text(".concern")
-    assert texts(page, ".verdict b") == ["Supported", "Unsupported", "Supported"]
+    assert texts(page, ".verdict b") == ["Supported", "Not found", "Supported"]
     assert chosen_sentence(page) == "Bridge repairs will cost £9m overall."
     assert texts(page, ".flagged") == ["£9m", "overall."]
     assert texts(page, ".held") == [COST]
@@ -136,7 +136,7 @@ def test_mended_quoted_and_removed_sentences_say_so(page_of, open_page):
         "Repairs to the bridge will bankrupt £2m.",
         "Pigs fly.",
     ]
-    assert texts(page, ".change")[-1].startswith("Removed: Pigs fly. (the source does not support")
+    assert texts(page, ".change")[-1].startswith("Removed: Pigs fly. (The source does not mention")
     page.locator(".sentence").nth(1).click()
     assert texts(page, ".held") == [COST]
     assert "Mended or quoted (1)" in texts(page, "#show option")
@@ -214,3 +214,13 @@ def test_the_released_files_open(make_page, open_page):
     page = open_page(make_page(files, options=["--no-detector"]), address="#a")
     assert page.inner_text("#source") == "the river will open."
     assert texts(page, ".risk") == []
+
+
+def test_a_flagged_word_leads_to_its_own_passage(write_system, make_page, open_page):
+    rows = [("a", BRIDGE, "The council *sang on Monday, and bridge repairs will cost *£9m.")]
+    page = open_page(make_page(write_system("beam", rows)))
+    assert texts(page, ".reason") == ['The source does not mention "sang" or "£9m".']
+    page.locator(".flagged").first.click()
+    assert page.text_content(".held").startswith("The council met")
+    page.locator(".flagged").last.press("Enter")
+    assert texts(page, ".held") == [COST]
