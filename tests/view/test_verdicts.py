@@ -136,7 +136,7 @@ def test_mended_quoted_and_removed_sentences_say_so(page_of, open_page):
         "Repairs to the bridge will bankrupt £2m.",
         "Pigs fly.",
     ]
-    assert texts(page, ".change")[-1].startswith("Removed: Pigs fly. (The source does not mention")
+    assert texts(page, ".change")[-1].startswith("Removed: Pigs fly. (No passage was found")
     page.locator(".sentence").nth(1).click()
     assert texts(page, ".held") == [COST]
     assert "Mended or quoted (1)" in texts(page, "#show option")
@@ -217,9 +217,9 @@ def test_the_released_files_open(make_page, open_page):
 
 
 def test_a_flagged_word_leads_to_its_own_passage(write_system, make_page, open_page):
-    rows = [("a", BRIDGE, "The council *sang on Monday, and bridge repairs will cost *£9m.")]
+    rows = [("a", BRIDGE, "The council *sang on Monday, and bridge repairs will cost *pennies.")]
     page = open_page(make_page(write_system("beam", rows)))
-    assert texts(page, ".reason") == ['The source does not mention "sang" or "£9m".']
+    assert texts(page, ".reason") == ['The source does not mention "sang" or "pennies".']
     page.locator(".flagged").first.click()
     assert page.text_content(".held").startswith("The council met")
     page.locator(".flagged").last.press("Enter")
