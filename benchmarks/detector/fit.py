@@ -5,6 +5,7 @@ Run it first with --read in one process for each core, which fills the cache sid
 
 import argparse
 import dataclasses
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -59,6 +60,7 @@ def main() -> None:
     parser.add_argument("tier", choices=TIERS)
     parser.add_argument("-o", "--output", type=Path, help="default: over the shipped weights")
     parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--share", type=float, default=1.0, help="of the documents, to save time")
     parser.add_argument("--read", nargs=2, type=int, metavar=("K", "N"), help="every Nth from K")
     parser.add_argument("--cache", type=Path, default=cache_root() / "detector-readings")
     args = parser.parse_args()
@@ -67,6 +69,7 @@ def main() -> None:
     reader = Reader(weights.model, weights.layers, "int8", torch.device("cpu"), weights.revision)
     cached = CachedReader(reader, args.cache / args.tier)
     observe, sentences = Observer(cached), sets.fitting_sentences(args.data)
+    sentences = [s for s in sentences if random.Random(s.summary.document).random() < args.share]
     if args.read:
         sentences = sentences[args.read[0] :: args.read[1]]
     examples = examples_of(tqdm(sentences, leave=False, disable=None))
