@@ -2,14 +2,13 @@
 
 import argparse
 import json
+import random
 import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from benchmarks.common.stored_runs import share
-from benchmarks.detector.cache import add_cache_options
-from benchmarks.detector.quality import load, sample
 from cpmi_fairseq import Record, Repairer
 from cpmi_fairseq.text.segments import claims
 
@@ -46,11 +45,10 @@ def main() -> None:
     parser.add_argument("labels", type=Path, help="ragtruth.test.jsonl, or its dev file")
     parser.add_argument("--max-risk", type=float, help="default: the detector's threshold")
     parser.add_argument("--limit", type=int, help="a seeded sample of so many summaries")
-    add_cache_options(parser)
     args = parser.parse_args()
-    repairer = Repairer(load("accurate", args.precision, args.cache), max_risk=args.max_risk)
+    repairer = Repairer.load(max_risk=args.max_risk)
     lines = args.labels.read_text(encoding="utf-8").splitlines()
-    rows = sample([json.loads(line) for line in lines], args.limit)
+    rows = list(map(json.loads, random.Random(0).sample(lines, len(lines))))[: args.limit]
     counts = sum((tally(r, repairer.repair(r["document"], r["summary"])) for r in rows), Counter())
     print(f"Faulty spans gone: {share(counts['gone'], counts['spans'])}")
     print(f"Faithful sentences untouched: {share(counts['untouched'], counts['faithful'])}")

@@ -60,15 +60,18 @@ class Claim:
         return found
 
 
-def claims_of(source: Source, summary: str) -> list[tuple[Segment, Claim]]:
-    """Every claim of a summary, in order. A topic is one if it presumes what the source lacks."""
-    sentences = segments(summary)
+def claims_of(source: Source, summary: str, at: range | None = None) -> list[tuple[Segment, Claim]]:
+    """Every claim of a summary, in order. A topic is one if it presumes what the source lacks.
+
+    With `at`, only the claims that overlap those characters are made.
+    """
+    sentences, at = segments(summary), range(len(summary)) if at is None else at
     maker = _ClaimMaker(source, sentences)
     place_of = {word.start(): place for place, word in enumerate(WORD.finditer(summary))}
     return [
         (replace(each, is_claim=True), maker.claim(index).within(summary, place_of[each.start]))
         for index, each in enumerate(sentences)
-        if maker.asserts(each)
+        if max(at.start, each.start) < min(at.stop, each.end) and maker.asserts(each)
     ]
 
 

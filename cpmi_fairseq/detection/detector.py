@@ -135,11 +135,7 @@ class Detector:
         length = len(check_text(summary, "the summary"))
         if not (isinstance(start, int) and isinstance(end, int) and 0 <= start <= end <= length):
             raise CpmiError(f"{start!r} to {end!r} is no place in a summary of {length} characters")
-        found = [
-            (each, claim)
-            for each, claim in claims_of(source, summary)
-            if max(start, each.start) < min(end, each.end)
-        ]
+        found = claims_of(source, summary, range(start, end))
         if not found:
             return SentenceVerdict(summary[start:end], start, end, risk=1.0, supported=False)
         scores = self._scores([claim for _, claim in found], threshold)

@@ -1,12 +1,13 @@
 """Going through a summary: each sentence is kept, mended, replaced by a quote, or dropped."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import partial
 
 from cpmi_fairseq.detection.claims import claims_of
 from cpmi_fairseq.detection.detector import Detector
 from cpmi_fairseq.detection.english_only import obstacle
-from cpmi_fairseq.detection.reasons import COPIED
-from cpmi_fairseq.detection.verdict import SUPPORTED, UNCHECKED, SentenceVerdict
+from cpmi_fairseq.detection.verdict import UNCHECKED, SentenceVerdict
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, leans_back, repeats
 from cpmi_fairseq.text.segments import Segment
 from cpmi_fairseq.verifying.drafts import Correction, Draft
@@ -62,6 +63,8 @@ class DraftCheck:
 
     def _settle(self, number: int, sentence: Segment) -> Generator[Correction, list[str], Outcome]:
         document, kept = self._draft.document, self._edited.kept
+        if self._has_lost_its_lead_in(sentence):
+            return Outcome(sentence, DROPPED, None, "its lead-in is gone")
         kind = sentence.block and sentence.block.kind
         is_last = number == len(self._sentences) - 1
         # The tests of a sentence's form know only English, too.
@@ -83,7 +86,7 @@ class DraftCheck:
         if minds_form and self._has_lost_its_subject(sentence):
             objection, reason = None, _ORPHANED
         else:
-            objection = self._detector.check_sentence(document, sentence.text, kept, self._max_risk)
+            objection = self._in_place(sentence, sentence.text, self._max_risk)
             # A table cannot lose its header, so one that fails stays, marked as unsupported.
             # So does a sentence that could not be judged.
             if objection.supported or kind == "header" or objection.verdict == UNCHECKED:
@@ -92,7 +95,8 @@ class DraftCheck:
         if kind == "row":  # Prose cannot take the place of a table's row.
             return Outcome(sentence, DROPPED, None, reason, objection)
         others = self._others(number)
-        mender = Mender(self._detector, self._max_risk, document, kept, others, self._tries)
+        check = partial(self._in_place, sentence)
+        mender = Mender(check, self._max_risk, document, others, self._tries)
         request = Correction(self._draft, sentence.text, self._edited.before(sentence))
         if mended := (yield from mender.mend(objection, request if self._can_write else None)):
             return Outcome(sentence, *mended, reason, objection)
@@ -109,11 +113,20 @@ class DraftCheck:
         quote = best_quote(source, sentence.text, kept, others, room)
         if quote is None or not (is_only_chance or self._is_worth_it(quote, room, later)):
             return Outcome(sentence, DROPPED, None, reason, objection)
-        evidence = [source.located(quote.span)]
-        verdict = SentenceVerdict(
-            quote.text, 0, len(quote.text), 0.0, True, evidence, verdict=SUPPORTED, reason=COPIED
-        )
+        verdict = self._in_place(sentence, quote.text, self._max_risk)
+        if not (verdict.supported or is_only_chance):
+            return Outcome(sentence, DROPPED, None, reason, objection)
         return Outcome(sentence, QUOTED, verdict, reason, objection)
+
+    def _in_place(self, sentence: Segment, text: str, limit: float) -> SentenceVerdict:
+        """The verdict on `text` where `sentence` stands, with offsets from the start of `text`."""
+        before = self._edited.before(sentence)
+        summary, start = before + text + self._draft.summary[sentence.end :], len(before)
+        document, end = self._draft.document, start + len(text)
+        found = self._detector.check_at(document, summary, start, end, limit)
+        words = [replace(w, start=w.start - start, end=w.end - start) for w in found.unsupported]
+        own = [word for word in words if word.start >= 0 and word.end <= len(text)]
+        return replace(found, text=text, start=0, end=len(text), unsupported=own)
 
     def _is_worth_it(self, quote: Quote, room: int, later: Sequence[Segment]) -> bool:
         # One turn of a dialogue reads badly among sentences that report it.
@@ -128,6 +141,16 @@ class DraftCheck:
         was_replaced = bool(outcomes) and outcomes[-1].action in (QUOTED, DROPPED)
         is_gone = was_replaced and (outcomes[-1].objection or outcomes[-1].reason == _ORPHANED)
         return bool(is_gone) and leans_back(sentence.text)
+
+    def _has_lost_its_lead_in(self, sentence: Segment) -> bool:
+        """Without "Avoid these:", the items of its list would read as advice."""
+        block = sentence.block
+        leads = {each.end for each in block.parents} if block and block.kind == "item" else ()
+        return any(
+            each.original.end in leads and each.action in (QUOTED, DROPPED)
+            for each in self._edited.outcomes
+            if each.original.text.rstrip("*_").endswith(":")
+        )
 
     def _others(self, number: int) -> list[str]:
         return [*self._edited.kept, *(each.text for each in self._sentences[number + 1 :])]

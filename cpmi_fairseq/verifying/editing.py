@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cpmi_fairseq.detection.verdict import SentenceVerdict
+from cpmi_fairseq.text.blocks import Block, blocks
 from cpmi_fairseq.text.segments import Segment
 
 KEPT, TRIMMED, REWRITTEN, QUOTED, DROPPED = "kept", "trimmed", "rewritten", "quoted", "dropped"
@@ -35,7 +36,7 @@ class EditedSummary:
 
     def __init__(self, draft: str, keeps_tail: bool = True) -> None:
         self.draft = draft
-        self._keeps_tail = keeps_tail
+        self._keeps_tail, self._blocks = keeps_tail, blocks(draft)
         self.outcomes: list[Outcome] = []
         self._text = ""
         self._copied_to = 0
@@ -78,11 +79,27 @@ class EditedSummary:
                 end = _match_end(_UNDERLINE, self.draft, end)
             if not earlier.rpartition("\n")[2].strip():
                 end = _match_end(_BLANK_LINES, self.draft, end)
+            end = self._drop_empty_labels(block, end)
         elif rest:
             self._text = self._text.rstrip(" \t")
         else:
             end = _match_end(_SPACES, self.draft, end)
         self._copied_to = end
+
+    def _drop_empty_labels(self, dropped: Block | None, end: int) -> int:
+        """A lead-in or a heading with nothing left under it would claim what follows."""
+        following = next((each for each in self._blocks if each.start >= end), None)
+        still_used = {each.start for each in following.parents} if following else set()
+        label = dropped and dropped.parent
+        while label and label.start not in still_used and label.kind != "header":
+            earlier, line_break, line = self._text.rstrip().rpartition("\n")
+            is_claim = bool(self._starts) and self._starts[-1] >= len(earlier + line_break)
+            if is_claim or not line.endswith(label.text):
+                break
+            self._text, label = earlier + line_break, label.parent
+            if not earlier.rpartition("\n")[2].strip():
+                end = _match_end(_BLANK_LINES, self.draft, end)
+        return end
 
     def fields(self) -> dict[str, Any]:
         """The fields that the record of the edited summary gets."""

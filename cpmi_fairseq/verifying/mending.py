@@ -1,10 +1,9 @@
 """The tries that an unsupported sentence gets: a trim, or new words from the summarizer."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 
 from cpmi_fairseq.core.documents import Document
-from cpmi_fairseq.detection.detector import Detector
 from cpmi_fairseq.detection.verdict import SentenceVerdict, Word
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, overlaps
 from cpmi_fairseq.text.names import BARE_WORD, is_name, unsupported_names
@@ -27,12 +26,14 @@ Mended = tuple[str, SentenceVerdict]
 
 @dataclass
 class Mender:
-    """Mends one sentence, within `tries` checks. `others` are the sentences not to repeat."""
+    """Mends one sentence, within `tries` checks. `others` are the sentences not to repeat.
 
-    detector: Detector
+    `check` rules on a text in the sentence's place, at a given limit.
+    """
+
+    check: Callable[[str, float], SentenceVerdict]
     max_risk: float
     document: Document
-    earlier: Sequence[str]
     others: Sequence[str]
     tries: int
 
@@ -54,9 +55,8 @@ class Mender:
             if failed:
                 culprits = self._culprits(failed)
                 barred += [word.text for word in culprits]
-                opening = (
-                    " ".join(failed.text[: culprits[0].start].split()) if keeps_opening else ""
-                )
+                if keeps_opening and culprits:
+                    opening = " ".join(failed.text[: culprits[0].start].split())
             written = yield replace(request, opening=opening, barred=tuple(barred))
             if sentence := self._best(written):
                 failed = self._check(sentence)
@@ -97,12 +97,12 @@ class Mender:
         self.tries -= 1
         self._seen.add(sentence)
         limit, new = self._share * self.max_risk, unsupported_names(self.document.text, sentence)
-        found = self.detector.check_sentence(self.document, sentence, self.earlier, limit)
+        found = self.check(sentence, limit)
         named = (word for word in WORD.finditer(sentence) if any(name in word[0] for name in new))
         at_fault = {word.start(): Word(word[0], *word.span(), found.risk) for word in named}
         at_fault |= {word.start: word for word in found.unsupported}
         words = [at_fault[start] for start in sorted(at_fault)]
-        return replace(found, supported=not words, unsupported=words)
+        return replace(found, supported=found.supported and not words, unsupported=words)
 
     def _culprits(self, failed: SentenceVerdict) -> list[Word]:
         """The names and numbers that the source lacks, or else the riskiest content words."""
@@ -116,7 +116,7 @@ class Mender:
         ]
         content = [w for w in failed.unsupported if w.text.lower() not in FUNCTION_WORDS]
         words = content or failed.unsupported
-        worst = max(word.risk for word in words)
+        worst = max((word.risk for word in words), default=0)
         return named or [word for word in words if word.risk >= _NEAR_THE_WORST * worst]
 
     def _is_unseen_name(self, word: Word) -> bool:

@@ -1,13 +1,14 @@
-"""Dropping an unsupported phrase from an English sentence that stands without it.
+"""Dropping an invented detail from an English sentence that reports an event.
 
-The rules know phrases by their small words and commas. They offer a cut only where they are
-fairly sure of the grammar, and the detector then rules on what is left.
+A rule, a warning or a forecast is never cut, since any of its phrases may be its condition or its
+scope. Nor is a clause. The detector then rules on what is left.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 
 from cpmi_fairseq.text.cohesion import is_negated
+from cpmi_fairseq.text.names import is_name
 from cpmi_fairseq.text.words import FUNCTION_WORDS
 
 
@@ -16,13 +17,13 @@ def _words(text: str) -> frozenset[str]:
 
 
 _ARTICLES = _words("a an the its his her their")
-_AUXILIARIES = _words("is are was were has have had will would can could may might must should")
-_AUXILIARIES |= _words("do does did says said")
-# These open a phrase of place or time, which a sentence can nearly always do without.
-_ADJUNCTS = _words("in on at near during since outside across throughout")
-_CLAUSES = _words("after following amid despite because while when before although ahead")
-_AFTER_COMMA = _CLAUSES | _words("which who where and but with including as so according")
-_PREPOSITIONS = _ADJUNCTS | _CLAUSES | _words("of to for with by from into over as against about")
+_MODALS = _words("will would shall can cannot could may might must should")
+_AUXILIARIES = _MODALS | _words("is are was were has have had do does did says said")
+# These open a phrase of place or time, which the report of an event can do without.
+_ADJUNCTS = _words("in on at near")
+_LIMITING = _words("only if unless except until provided subject when where whether before")
+_PREPOSITIONS = _ADJUNCTS | _LIMITING | _words("of to for with by from into over as against about")
+_PREPOSITIONS |= _words("after following amid despite because while although during since across")
 _ENDS_PHRASE = _PREPOSITIONS | _AUXILIARIES | _words("who which that and but or where")
 # After these words, the phrase is no adjunct: "based in", "is at", "took part in".
 _NEEDS_PHRASE = re.compile(
@@ -31,8 +32,9 @@ _NEEDS_PHRASE = re.compile(
     r"(?:e?[ds]|e|ing)?|born|part|place|put|set|be|been|being|held|took|takes?|is|are|was|were"
 )
 _PAST = re.compile(r"\w{2,}ed|won|lost|beat|took|made|met|left|told|fell|rose|came|went|got|gave")
-_PRESENT = re.compile(r"[a-z]{2,}[^su']s")
-_OPENS_DEPENDENT = _CLAUSES | _words("if as since unless whether though once")
+_IN_THE_PAST = _words("was were has have had")
+# These make a standing rule of a participle, or report one.
+_RULING = re.compile(r"is|are|be|(?:agre|requir|advis|allow|permitt|bann|prohibit|prescrib|warn)ed")
 _NO_MODIFIER = _words("no not few only most least first last same other former")
 _NO_MODIFIER |= _words("vice deputy acting assistant shadow north south east west northern new")
 # "On a deal" says nothing once its length is gone, so the whole phrase goes.
@@ -46,6 +48,8 @@ _MOST_CUTS = 3
 def trimmed(sentence: str, faulty: Sequence[int]) -> str | None:
     """`sentence` without the phrases that hold the words at these places; None if one cannot go."""
     words = sentence.split()
+    if not _reports_an_event(words):
+        return None
     phrases = sorted(_phrases(words), key=len)
     cuts: list[range] = []
     for place in faulty:
@@ -59,17 +63,29 @@ def trimmed(sentence: str, faulty: Sequence[int]) -> str | None:
     if not 0 < gaps <= _MOST_CUTS or kept < max(_FEWEST_WORDS, _LEAST_SHARE_KEPT * len(words)):
         return None
     result = _joined(words, dropped)
-    return result if _is_balanced(result) and _has_verb(result.split()) else None
+    return result if _is_balanced(result) else None
+
+
+def _bare(word: str) -> str:
+    return word.strip(".,;:!?\"'“”‘’()*_").lower()
+
+
+def _reports_an_event(words: list[str]) -> bool:
+    small = {_bare(word) for place, word in enumerate(words) if not place or word.islower()}
+    is_past = any(word in _IN_THE_PAST or _PAST.fullmatch(word) for word in small)
+    is_rule = small & (_MODALS | _LIMITING) or any(map(_RULING.fullmatch, small))
+    return is_past and not is_rule and not is_negated(" ".join(words))
 
 
 def _phrases(words: list[str]) -> Iterator[range]:
-    bare = [word.strip(".,;:!?\"'“”‘’()*_").lower() for word in words]
+    bare = list(map(_bare, words))
+    figures = {place for place, word in enumerate(words) if any(map(str.isdigit, word))}
     for place in range(len(words)):
-        yield from _modifier(words, bare, place)
-        # "Must not be taken during Ramadan" says more without its last words, not less.
-        if not is_negated(" ".join(words[:place])) and "only" not in bare[:place]:
-            yield from _adjunct(words, bare, place)
-            yield from _clause(words, bare, place)
+        yield from _aside(words, place)
+        for phrase in (*_modifier(words, bare, place), *_adjunct(words, bare, place)):
+            # In "rose 8% in Wales", the place says what the figure measures.
+            if figures.issubset(phrase):
+                yield phrase
 
 
 def _modifier(words: list[str], bare: list[str], place: int) -> Iterator[range]:
@@ -84,9 +100,10 @@ def _modifier(words: list[str], bare: list[str], place: int) -> Iterator[range]:
         return
     after_article = place > 0 and words[place - 1].lower() in _ARTICLES
     is_first_name = word.istitle() and following[0][0].isupper() and not after_article
-    is_age = bare[place].endswith("-year-old") and not _is_verb(bare[place + 1])
-    is_attribute = after_article and not _is_verb(bare[place + 1]) and following[0].islower()
-    if is_first_name or is_age or (is_attribute and (word[0].isupper() or not word.isalpha())):
+    is_age = bare[place].endswith("-year-old")
+    is_attribute = after_article and following[0].islower() and not word.isdigit()
+    is_detail = is_age or (is_attribute and (word[0].isupper() or not word.isalpha()))
+    if is_first_name or (is_detail and not _PAST.fullmatch(bare[place + 1])):
         yield range(place, place + 1)
 
 
@@ -100,7 +117,7 @@ def _adjunct(words: list[str], bare: list[str], place: int) -> Iterator[range]:
         if not is_inside and (bare[end] in _ENDS_PHRASE or _PAST.fullmatch(words[end])):
             break
         end += 1
-    is_name_or_date = any(word[0].isupper() or word[0].isdigit() for word in words[place + 1 : end])
+    is_name_or_date = end > place + 1 and is_name(words[end - 1])
     goes_on = end < len(words) and bare[end] in ("and", "or", "who", "which", "where", "that")
     # "in Leeds, England" and "on May 5, 2020" go on after their comma.
     while end < len(words) and place and words[end - 1][-1] == "," and _is_tag(words[end]):
@@ -110,25 +127,11 @@ def _adjunct(words: list[str], bare: list[str], place: int) -> Iterator[range]:
         yield range(place, end)
 
 
-def _clause(words: list[str], bare: list[str], place: int) -> Iterator[range]:
-    """A clause that follows the main one, an aside between commas, or one in brackets."""
-    if words[place].startswith("("):
-        ends = (end for end in range(place, len(words)) if ")" in words[end])
-        yield from (range(place, end + 1) for end in list(ends)[:1])
-    if not place or bare[0] in _OPENS_DEPENDENT or bare[place - 1] in FUNCTION_WORDS:
-        return
-    after_comma = words[place - 1].endswith((",", ";"))
-    is_participle = bare[place].endswith("ing") and words[place].islower()
-    opens = bare[place] in _CLAUSES or (
-        after_comma and (bare[place] in _AFTER_COMMA or is_participle)
-    )
-    is_list = bare[place] == "and" and any(word.endswith(",") for word in words[: place - 1])
-    if opens and not is_list and _has_verb(words[:place]):
-        yield range(place, len(words))
-    commas = [end for end in range(place, len(words) - 1) if words[end].endswith(",")]
-    is_aside = bare[place] in _ARTICLES | {"who", "which", "from", "aged"} or bare[place].isdigit()
-    if after_comma and is_aside and commas and _is_verb(bare[commas[0] + 1]):
-        yield range(place, commas[0] + 1)
+def _aside(words: list[str], place: int) -> Iterator[range]:
+    """An age between commas after a name, or an abbreviation in brackets."""
+    is_age = re.fullmatch(r"\d\d?,", words[place]) and re.fullmatch(r"[A-Z]\w+,", words[place - 1])
+    if place and (is_age or re.fullmatch(r"\([A-Z]{2,6}\)[.,]?", words[place])):
+        yield range(place, place + 1)
 
 
 def _joined(words: list[str], dropped: set[int]) -> str:
@@ -150,15 +153,7 @@ def _joined(words: list[str], dropped: set[int]) -> str:
 
 
 def _is_tag(word: str) -> bool:
-    return (word[0].isupper() or word[0].isdigit()) and word[-1] in ".,"
-
-
-def _is_verb(word: str) -> bool:
-    return word in _AUXILIARIES or bool(_PAST.fullmatch(word) or _PRESENT.fullmatch(word))
-
-
-def _has_verb(words: Sequence[str]) -> bool:
-    return any(_is_verb(word.strip(".,")) for word in words[1:])
+    return is_name(word) and word[-1] in ".,"
 
 
 def _is_balanced(text: str) -> bool:

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cpmi_fairseq import Detector, Document, Record, Repairer
+from cpmi_fairseq.detection.scorer import Score
 from cpmi_fairseq.files.results import read_results
 from cpmi_fairseq.verifying.drafts import Draft
 from cpmi_fairseq.verifying.verifier import Verifier
@@ -115,7 +116,8 @@ def test_mending_stops_at_its_budget(detector, tries):
     answers = ["The council painted the bridge.", "The council sold the bridge."]
     text, asked = checked(detector, "The council adored the bridge.", answers, tries)
     assert text == BRIDGE
-    assert len(asked) == tries == len(detector.scorer.checked) - 1
+    assert len(asked) == tries
+    assert detector.scorer.checked[1:] == [*answers[:tries], BRIDGE]
 
 
 def test_our_own_summary_neither_repeats_itself_nor_breaks_off(detector):
@@ -258,3 +260,36 @@ def test_a_dropped_line_leaves_nothing_behind(detector, line):
 def test_a_numbered_topic_is_no_claim(detector, heading):
     summary = f"{heading}\n\n{RIGHT[0]}"
     assert Repairer(detector).repair(SOURCE, summary).summary == summary
+
+
+class DoubtsDecisions:
+    """It rejects whatever is told under a lead-in with "Decisions"."""
+
+    def score(self, claims, threshold):
+        return [Score.throughout(each, 0.9 * ("Decisions" in each.context)) for each in claims]
+
+
+def test_a_sentence_and_its_quote_are_checked_under_their_lead_in():
+    detector = Detector(DoubtsDecisions(), "decisions", 0.5)
+    summary = f"{RIGHT[0]}\n\nDecisions:\n- Repairs to the bridge will cost £2m.\n\n{RIGHT[1]}"
+    record = Repairer(detector).repair(SOURCE, summary)
+    assert actions(record) == ["dropped"]
+    again = detector.check(SOURCE, record.summary).sentences
+    assert [each.risk for each in again] == [each["risk"] for each in record.sentences]
+
+
+@pytest.mark.parametrize(
+    "label", ["## Next steps\n\n", "Key points:\n", "## Notes\n\n**Other:**\n"]
+)
+def test_a_label_goes_with_the_last_item_under_it(detector, label):
+    rest = f"## Costs\n\n- {RIGHT[2]}"
+    first = f"{RIGHT[0]}\n\n"
+    record = Repairer(detector).repair(SOURCE, f"{first}{label}- {WRONG[0]}\n\n{rest}")
+    assert record.summary == first + rest
+    record = Repairer(detector).repair(SOURCE, f"{first}{label}- {WRONG[0]}\n- {RIGHT[2]}")
+    assert record.summary == f"{first}{label}- {RIGHT[2]}"
+
+
+def test_a_list_goes_with_its_lead_in(detector):
+    summary = f"{RIGHT[0]}\n\nZebras should avoid these:\n- The river\n- The shops\n\n{RIGHT[2]}"
+    assert Repairer(detector).repair(SOURCE, summary).summary == f"{RIGHT[0]}\n\n{RIGHT[2]}"

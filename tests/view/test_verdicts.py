@@ -125,14 +125,14 @@ def test_mended_quoted_and_removed_sentences_say_so(page_of, open_page):
         "A free ferry will run every hour."
     )
     draft = (
-        "The council closed the swing bridge on Monday, angering Oslo. "
+        "The council closed the swing bridge on Monday in Oslo. "
         "Repairs to the bridge will bankrupt £2m. Pigs fly. A free ferry will run."
     )
     page = open_page(page_of(repaired(source, draft)))
     assert texts(page, ".verdict b") == ["Supported"] * 3
     assert texts(page, ".badge.changed") == ["Mended: trimmed", "Quoted from the source"]
     assert texts(page, "del") == [
-        "The council closed the swing bridge on Monday, angering Oslo.",
+        "The council closed the swing bridge on Monday in Oslo.",
         "Repairs to the bridge will bankrupt £2m.",
         "Pigs fly.",
     ]
