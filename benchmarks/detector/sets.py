@@ -46,7 +46,7 @@ def fitting_sentences(data: Path) -> list[Sentence]:
 
     twins = _shuffled(own_sets.twins())
     plain = [pair for pair in twins if pair[0].genre == "pairs"]
-    twins = [pair for pair in twins if pair[0].genre == "context"] + plain[:2000]
+    twins = [pair for pair in twins if pair[0].genre == "context"] + plain[:1500]
     scripted = public_sets.scripted(data)
     named = [each for kind, each in scripted if kind in ("first name", "place", "shortened")]
     return [

@@ -77,7 +77,8 @@ class Adapters(nn.Module):
         words = self.word(seen)[:, 0] - 3
         summed_up = torch.cat([states[0], by_word.mean(0), words.softmax(0) @ seen])
         mixed = self.mix @ torch.cat([ruling, words.logsumexp(0)[None]])
-        return Logits(*(self.claim(summed_up) + mixed + self.bias), words)
+        risk, contradiction = self.claim(summed_up) + mixed + self.bias
+        return Logits(risk, contradiction, words)
 
 
 class _LayerAdapter(nn.Module):

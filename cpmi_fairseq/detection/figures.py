@@ -74,7 +74,9 @@ def work_out(words: Sequence[str], passages: Sequence[str], source_text: str) ->
             head, tail = claim[starts[first] : figure.start], claim[figure.end : starts[last] - 1]
             if not re.search(r"[\w-]", head + tail):
                 new = f"{head}{spelling}{tail}".split(" ", len(own) - 1)
-                for index, word in itertools.zip_longest(own, new, fillvalue=""):
+                for index, word in zip(
+                    own, itertools.chain(new, itertools.repeat("")), strict=False
+                ):
                     spelt[index] = word
     shown = tuple(dict.fromkeys(filter(None, reversed(workings))))[:_MOST_WORKINGS]
     reason = reasons.get(False) or reasons.get(True, "")

@@ -123,7 +123,7 @@ def _direction(found: Sum, cue: Cue) -> int:
         if lean[0] * lean[1] < 0:
             return 1 if (lean[0] > 0) == (one.measure.value > other.measure.value) else -1
     order = in_time(one, other) if not cue.compares or _THE_PAST.search(cue.after) else None
-    if order := order or (found.operands if found.operation == "change" else None):
+    if order := order or ((one, other) if found.operation == "change" else None):
         return 1 if order[1].measure.value > order[0].measure.value else -1
     return 0
 

@@ -79,8 +79,8 @@ class Measure(NamedTuple):
     def name(self) -> str:
         """The measure in lower case, with its unit even where the text leaves that out."""
         before, after, _ = self.notation
-        is_bare = _DIGITS.fullmatch(self.text.lstrip("$£€¥")) or self.text.isalpha()
-        is_bare = is_bare or (self.kind not in ("", "ratio") and re.search(r"-[a-z]+$", self.text))
+        is_hyphened = self.kind not in ("", "ratio") and re.search(r"-[a-z]+$", self.text)
+        is_bare = _DIGITS.fullmatch(self.text.lstrip("$£€¥")) or self.text.isalpha() or is_hyphened
         has_name = not is_bare or not (before or after) or self.kind == "clock"
         return self.text.lower() if has_name else f"{before}{self.number:,}{after}"
 
