@@ -1,5 +1,6 @@
 """A summary's sentences as they are checked: in plain words, each with what it hangs from."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ from cpmi_fairseq.text.words import content_stems
 
 _MOST_WORDS = 70
 _MOST_SENTENCES_BACK = 3
+_JOINTS = frozenset(("and", "but", "while", "whereas", "although", "though"))
+_FEWEST_CLAUSE_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,22 @@ class Claim:
             cuts = (tuple(words[start : start + size]) for start in range(0, len(words), size))
             found += [replace(self, source=source, words=each) for each in cuts]
         return found
+
+    def facts(self) -> list["Claim"]:
+        """The clauses that it joins by "and", "but" or the like, each read after those before."""
+        starts = [0]
+        for place in range(_FEWEST_CLAUSE_WORDS, len(self.words) - _FEWEST_CLAUSE_WORDS + 1):
+            is_joint = self.words[place] in _JOINTS or self.words[place - 1].endswith(";")
+            if is_joint and place - starts[-1] >= _FEWEST_CLAUSE_WORDS:
+                starts.append(place)
+        return [
+            replace(
+                self,
+                words=self.words[start:end],
+                context=" ".join(filter(None, (self.context, *self.words[:start]))),
+            )
+            for start, end in itertools.pairwise([*starts, len(self.words)])
+        ]
 
 
 def claims_of(source: Source, summary: str, at: range | None = None) -> list[tuple[Segment, Claim]]:

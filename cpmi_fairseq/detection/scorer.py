@@ -7,7 +7,7 @@ from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.verdict import Span
 
 # From this `contradiction` on, an unsupported claim is contradicted.
-CONTRADICTED_FROM = 0.5
+CONTRADICTED_FROM = 0.75
 
 
 class Score(NamedTuple):

@@ -11,8 +11,9 @@ from cpmi_fairseq.detection.signals import Setting, setting_of
 Rates = Callable[[Setting], Score]
 
 _REMEMBERED_CLAIMS = 4096
-# In log-odds.
-_NEAR = 0.5
+# Both in log-odds.
+_NEAR, _DOUBTED_FROM = 0.5, -1.25
+_TINY = 1e-9
 
 
 class TierScorer:
@@ -43,6 +44,18 @@ def _scored(claim: Claim, rate: Rates) -> Score:
 
 
 def _read(claim: Claim, rate: Rates) -> Score:
+    """A doubted claim that joins several facts is read again, each fact with its own evidence."""
+    whole = _read_once(claim, rate)
+    # The facts' say grows with the doubt, so that no rounding makes the risk jump.
+    say = min((_log_odds(whole.risk) - _DOUBTED_FROM) / 2, 0.5)
+    if say <= 0 or whole.objection or whole.working or len(facts := claim.facts()) < 2:
+        return whole
+    apart = _joined([_read_once(fact, rate) for fact in facts])
+    risk = 1 / (1 + math.exp(-say * _log_odds(apart.risk) - (1 - say) * _log_odds(whole.risk)))
+    return apart._replace(risk=risk, words=[risk * (each / apart.risk) for each in apart.words])
+
+
+def _read_once(claim: Claim, rate: Rates) -> Score:
     return rate(setting_of(claim)) if claim.text else Score.throughout(claim, 0.0)
 
 
@@ -64,5 +77,9 @@ def _is_close(score: Score, threshold: float) -> bool:
 
 
 def _is_near(chance: float, threshold: float) -> bool:
-    lower, higher = sorted((chance * (1 - threshold), threshold * (1 - chance)))
-    return higher < lower * math.exp(_NEAR)
+    is_open = 0 < min(chance, threshold) and threshold < 1
+    return is_open and abs(_log_odds(chance) - _log_odds(threshold)) < _NEAR
+
+
+def _log_odds(chance: float) -> float:
+    return math.log(max(chance, _TINY) / max(1 - chance, _TINY))
