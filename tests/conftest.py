@@ -41,12 +41,25 @@ def shared_data():
 def hub_model():
     from huggingface_hub import try_to_load_from_cache
 
-    def require(name, file="model.safetensors"):
-        if not IN_CI and not isinstance(try_to_load_from_cache(name, file), str):
+    def require(name, file="model.safetensors", revision=None):
+        if not IN_CI and not isinstance(try_to_load_from_cache(name, file, revision=revision), str):
             missing(f"{name} is not downloaded; CI=true downloads it")
         return name
 
     return require
+
+
+@pytest.fixture(scope="session")
+def load_tier(hub_model):
+    from cpmi_fairseq import Detector
+    from cpmi_fairseq.detection.weights import TIERS, Weights
+
+    def load(tier):
+        weights = Weights.read(TIERS[tier])
+        hub_model(weights.model, revision=weights.revision)
+        return Detector.load(tier)
+
+    return load
 
 
 @pytest.fixture

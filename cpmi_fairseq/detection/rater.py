@@ -48,13 +48,16 @@ class Rater:
         if unknown := self._passage.keys() - signs.keys():
             raise CpmiError(f"the detector's weights name no known sign: {min(unknown)!r}")
         relevance = np.sum([weight * signs[name] for name, weight in self._passage.items()], axis=0)
-        nearness = seen.reading.matches[:, -1, : len(premise)] * seen.signals["content"][:, None]
-        cited: list[int] = []
+        nearness = seen.reading.matches.mean(axis=1) * seen.signals["content"][:, None]
+        source, cited = seen.setting.claim.source, list[int]()
         for place in np.argsort(-relevance, kind="stable"):
+            block = source.sentences[source.passages[premise[place]].sentence].block
+            # A row is cited with its header, which says nothing alone.
+            if block and block.kind == "header":
+                continue
             reached = nearness[:, cited].max(axis=1, initial=0)
             gain = np.maximum(nearness[:, place] - reached, 0).sum()
             is_related = signs["coverage"][place] or (is_likely and not cited)
             if is_related and (gain >= _LEAST_GAIN or not cited):
                 cited.append(place)
-        source = seen.setting.claim.source
         return list(dict.fromkeys(source.as_evidence(premise[place]) for place in cited))

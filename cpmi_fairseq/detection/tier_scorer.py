@@ -11,8 +11,9 @@ from cpmi_fairseq.detection.signals import Setting, setting_of
 Rates = Callable[[Setting], Score]
 
 _REMEMBERED_CLAIMS = 4096
-# Both in log-odds.
-_NEAR, _DOUBTED_FROM = 0.5, -1.25
+# In log-odds. int8 has been seen to move a risk by 0.6, and a contradiction by 0.3.
+_NEAR_RISK, _NEAR_CONTRADICTION = 0.75, 0.4
+_DOUBTED_FROM = -1.25
 _TINY = 1e-9
 
 
@@ -71,14 +72,14 @@ def _joined(parts: Sequence[Score]) -> Score:
 
 def _is_close(score: Score, threshold: float) -> bool:
     is_failing = 0 < threshold <= score.risk
-    return _is_near(score.risk, threshold) or (
-        is_failing and _is_near(score.contradiction, CONTRADICTED_FROM)
+    return _is_near(score.risk, threshold, _NEAR_RISK) or (
+        is_failing and _is_near(score.contradiction, CONTRADICTED_FROM, _NEAR_CONTRADICTION)
     )
 
 
-def _is_near(chance: float, threshold: float) -> bool:
-    is_open = 0 < min(chance, threshold) and threshold < 1
-    return is_open and abs(_log_odds(chance) - _log_odds(threshold)) < _NEAR
+def _is_near(chance: float, threshold: float, margin: float) -> bool:
+    is_open = min(chance, threshold) > 0 and threshold < 1
+    return is_open and abs(_log_odds(chance) - _log_odds(threshold)) < margin
 
 
 def _log_odds(chance: float) -> float:

@@ -11,6 +11,8 @@ from cpmi_fairseq.text.words import normalize
 
 # A list's items have no full stop, and a quotation's marks may open or close in another sentence.
 _IGNORED = re.compile(r"[\s\"']|\.(?!\d)")
+# Case tells 80 Mb from 80 MB, and 5 mW from 5 MW.
+_UNIT = re.compile(r"(?<=\d)\s?[kKmMGT](?:[bB](?:ps)?|Wh?|Hz|Pa|[gmAJLV])\b")
 
 
 class Copies:
@@ -42,4 +44,9 @@ class Copies:
 @lru_cache(maxsize=16)
 def copy_key(text: str) -> str:
     """Equal for two texts that differ only in case, spacing, markup or citations."""
-    return _IGNORED.sub("", normalize(without_markup(without_citations(text))))
+    plain = _UNIT.sub(_with_its_case, without_markup(without_citations(text)))
+    return _IGNORED.sub("", normalize(plain))
+
+
+def _with_its_case(unit: re.Match[str]) -> str:
+    return re.sub("[A-Z]", r"^\g<0>", unit[0])

@@ -120,7 +120,7 @@ def _quote(source: Source, index: int, match: float) -> Quote:
         is_whole &= not leans_back(outside.strip())
     if block and block.kind == "item" and (lead_in := source.located(span).context):
         # Without its lead-in, an item under "Do not:" would say the opposite.
-        text = f"{plain_line(lead_in)} {text}"
+        text = f"{plain_line(lead_in)}{':' * (lead_in.isupper() and lead_in[-1].isalnum())} {text}"
     return Quote(span, match, is_whole, text)
 
 

@@ -218,6 +218,8 @@ def test_a_sentence_ends_after_its_citation_or_emphasis(text, expected):
         ("One myth is common. Bats are blind.", "Bats are blind."),
         ('"Bats are blind. Owls are deaf," the leaflet claimed.', "Bats are blind."),
         (TABLE, TABLE.replace("Sales", "Losses")),
+        ("The line runs at 80 Mb/s.", "The line runs at 80 MB/s."),
+        ("The laser draws 5mW.", "The laser draws 5MW."),
     ],
 )
 def test_a_copy_that_means_something_else_is_read(source, summary):

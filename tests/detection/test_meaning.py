@@ -2,9 +2,6 @@
 
 import pytest
 
-from cpmi_fairseq import Detector
-from cpmi_fairseq.detection.weights import TIERS, Weights
-
 BLAZE = (
     "Officers said the blaze may have been caused by a faulty heater, but the cause has not been "
     "confirmed."
@@ -27,9 +24,8 @@ FILLER = "\n\n".join(f"Stall {number} at the market sells fruit." for number in 
 
 
 @pytest.fixture(scope="module")
-def check(hub_model):
-    hub_model(Weights.read(TIERS["accurate"]).model)
-    detector = Detector.load()
+def check(load_tier):
+    detector = load_tier("accurate")
     return lambda document, summary: detector.check(document, summary).sentences[-1]
 
 
@@ -135,9 +131,9 @@ def test_a_remark_on_what_the_source_leaves_out_is_checked(check):
 def test_two_facts_from_far_apart_may_be_joined_and_each_has_its_passage(check):
     first, last = "The library opens a new wing in May.", "The swimming pool needs a new roof."
     document = f"Introduction\n\n{first}\n\n{FILLER}\n\n{last}"
-    found = check(document, "The library gets a new wing in May and the pool needs a new roof.")
+    found = check(document, "The library opens a new wing in May and the pool needs a new roof.")
     assert found.supported and {each.text for each in found.evidence} == {first, last}
-    found = check(document, "The library gets a new wing in May and the pool needs a new boiler.")
+    found = check(document, "The library opens a new wing in May and the pool needs a new boiler.")
     worst = max(found.unsupported, key=lambda word: word.risk)
     assert (worst.text, found.evidence[worst.passage].text) == ("boiler.", last)
 

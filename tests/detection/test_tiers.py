@@ -33,9 +33,8 @@ def tier(request):
 
 
 @pytest.fixture(scope="module")
-def detector(tier, hub_model):
-    hub_model(Weights.read(TIERS[tier]).model)
-    return Detector.load(tier)
+def detector(tier, load_tier):
+    return load_tier(tier)
 
 
 @pytest.mark.parametrize(

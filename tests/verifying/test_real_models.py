@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from cpmi_fairseq import Detector, Summarizer
-from cpmi_fairseq.detection.weights import TIERS, Weights
+from cpmi_fairseq import Summarizer
 from tests.conftest import ROOT
 from tests.stand_ins import load_instead
 
@@ -13,9 +12,8 @@ ARTICLE = (ROOT / "examples" / "coins.txt").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
-def accurate(hub_model):
-    hub_model(Weights.read(TIERS["accurate"]).model)
-    return Detector.load()
+def accurate(load_tier):
+    return load_tier("accurate")
 
 
 @pytest.fixture(autouse=True)
