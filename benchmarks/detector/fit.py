@@ -19,11 +19,13 @@ from benchmarks.detector import sets
 from benchmarks.detector.cache import CachedReader
 from benchmarks.detector.examples import examples_of
 from benchmarks.detector.figures import balanced_accuracy
-from benchmarks.detector.training import Seen, Trainer
+from benchmarks.detector.training import LEARNING_RATE, Seen, Trainer
 from cpmi_fairseq.checkpoints.cache import cache_root
 from cpmi_fairseq.detection.reading import Reader
 from cpmi_fairseq.detection.signals import Observer
 from cpmi_fairseq.detection.weights import TIERS, Weights
+
+SHORT_REPEATS = 4
 
 
 def fit_passages(examples: Sequence[Seen]) -> dict[str, float]:
@@ -47,6 +49,8 @@ def print_figures(examples: Sequence[Seen], risks: np.ndarray, threshold: float)
     for genre in dict.fromkeys(genres):
         labels, own = faulty[genres == genre], risks[genres == genre]
         flagged = own >= threshold
+        if labels.all():
+            continue
         cells = [genre, len(own), f"{flagged[~labels].mean():.0%}"]
         if labels.any():
             cells += [f"{flagged[labels].mean():.0%}", f"{balanced_accuracy(labels, flagged):.3f}"]
@@ -61,6 +65,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, help="default: over the shipped weights")
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--share", type=float, default=1.0, help="of the documents, to save time")
+    parser.add_argument("--go-on", action="store_true", help="from the shipped weights, gently")
     parser.add_argument("--read", nargs=2, type=int, metavar=("K", "N"), help="every Nth from K")
     parser.add_argument("--cache", type=Path, default=cache_root() / "detector-readings")
     args = parser.parse_args()
@@ -70,6 +75,8 @@ def main() -> None:
     cached = CachedReader(reader, args.cache / args.tier)
     observe, sentences = Observer(cached), sets.fitting_sentences(args.data)
     sentences = [s for s in sentences if random.Random(s.summary.document).random() < args.share]
+    if args.go_on:
+        sentences += SHORT_REPEATS * sets.short_sentences()
     if args.read:
         sentences = sentences[args.read[0] :: args.read[1]]
     examples = examples_of(tqdm(sentences, leave=False, disable=None))
@@ -81,7 +88,10 @@ def main() -> None:
     print(f"{len(training):,} sentences to train on, and {len(held_out):,} held out", flush=True)
     weights = dataclasses.replace(weights, passage=fit_passages(training))
     trainer = Trainer(weights, reader.upper, cached.read)
-    for epoch, loss in enumerate(trainer.epochs(training, args.epochs), start=1):
+    if args.go_on:
+        trainer.adapters.load_state_dict(weights.tensors)
+    rate = LEARNING_RATE / 3 if args.go_on else LEARNING_RATE
+    for epoch, loss in enumerate(trainer.epochs(training, args.epochs, rate), start=1):
         print(f"epoch {epoch}: loss {loss:.3f}")
         trained = dataclasses.replace(weights, tensors=trainer.adapters.state_dict())
         trained.write(args.output or TIERS[args.tier])

@@ -14,7 +14,7 @@ _MARKED = re.compile(r"\[\[(.+?)\]\]")
 def twins() -> Iterator[tuple[Summary, Summary]]:
     """Each true text with its false twin. Only the last sentence of either is labelled."""
     for row in _rows(PAIRS, "*"):
-        genre = "context" if row["id"].startswith("context") else "pairs"
+        genre = next((name for name in ("context", "short") if row["id"].startswith(name)), "pairs")
         for pair in row["pairs"]:
             true = Summary(genre, row["document"], pair["true"], evidence=pair["evidence"])
             labels = [pair] * pair["false"].count("[[")

@@ -44,9 +44,9 @@ def fitting_sentences(data: Path) -> list[Sentence]:
                     found[key] = each
         return list(found.values())
 
-    twins = _shuffled(own_sets.twins())
+    twins = _shuffled(pair for pair in own_sets.twins() if pair[0].genre != "short")
     plain = [pair for pair in twins if pair[0].genre == "pairs"]
-    twins = [pair for pair in twins if pair[0].genre == "context"] + plain[:1500]
+    twins = [pair for pair in twins if pair[0].genre != "pairs"] + plain[:1500]
     scripted = public_sets.scripted(data)
     named = [each for kind, each in scripted if kind in ("first name", "place", "shortened")]
     return [
@@ -63,6 +63,12 @@ def fitting_sentences(data: Path) -> list[Sentence]:
         *both(named, 60, 60),
         *(sentence for pair in twins for each in pair for sentence in each.sentences()[-1:]),
     ]
+
+
+def short_sentences() -> list[Sentence]:
+    """Twins on sources of a line or two, which the smaller model misreads without them."""
+    twins = (pair for pair in own_sets.twins() if pair[0].genre == "short")
+    return [each.sentences()[-1] for pair in twins for each in pair]
 
 
 def is_held_out(summary: Summary) -> bool:

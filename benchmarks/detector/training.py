@@ -52,9 +52,9 @@ class Trainer:
         torch.manual_seed(0)
         self.adapters = Adapters(model.config.hidden_size, weights.layers)
 
-    def epochs(self, examples: Sequence[Seen], count: int) -> Iterator[float]:
+    def epochs(self, examples: Sequence[Seen], count: int, rate: float) -> Iterator[float]:
         """Trains, and yields each epoch's mean loss."""
-        optimizer = torch.optim.AdamW(self.adapters.parameters(), LEARNING_RATE, fused=True)
+        optimizer = torch.optim.AdamW(self.adapters.parameters(), rate, fused=True)
         steps = count * -(-len(examples) // BATCH)
         schedule = transformers.get_linear_schedule_with_warmup(optimizer, WARM_UP * steps, steps)
         for epoch in range(count):

@@ -11,6 +11,7 @@ from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.figures import Figures, work_out
 from cpmi_fairseq.detection.lexical import Lexicon
 from cpmi_fairseq.detection.reading import Prompt, Reading, Reads
+from cpmi_fairseq.text.dates import with_months_named
 from cpmi_fairseq.text.quantities import find_quantities
 from cpmi_fairseq.text.words import content_stems, normalize, terms
 
@@ -53,8 +54,8 @@ def setting_of(claim: Claim, size: float = 1.0) -> Setting:
     passages = list(source.as_read(premise))
     figures = work_out(claim.words, passages, source.text)
     spoken = [place for place, word in enumerate(figures.words) if word]
-    words = tuple(figures.words[place] for place in spoken)
-    prompt = Prompt((*passages, *figures.workings), words, claim.context)
+    words = tuple(with_months_named(figures.words[place]) for place in spoken)
+    prompt = Prompt((*map(with_months_named, passages), *figures.workings), words, claim.context)
     return Setting(claim, premise, figures, spoken, prompt)
 
 

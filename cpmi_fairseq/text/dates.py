@@ -25,6 +25,7 @@ _PATTERNS = [
         r"(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::[0-5]\d)?\b",
     )
 ]
+_ISO_DAY = re.compile(r"(?<![\w/-])((?:19|20)\d\d)-(0[1-9]|1[0-2])-([0-3]\d)(?![\w/-])")
 
 
 class Moment(NamedTuple):
@@ -82,3 +83,9 @@ def _readings(parts: dict[str, str]) -> tuple[Moment, ...]:
         for month, day in dict.fromkeys(pairs)
         if 1 <= month <= 12 and (day is None or 1 <= day <= 31)
     )
+
+
+def with_months_named(text: str) -> str:
+    """Writes `2024-05-09` as `9 may 2024`, since a small model cannot read a month's number."""
+    names = _MONTH_NAMES.split()
+    return _ISO_DAY.sub(lambda day: f"{int(day[3])} {names[int(day[2]) - 1]} {day[1]}", text)

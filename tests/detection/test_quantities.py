@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cpmi_fairseq.text.dates import with_months_named
 from cpmi_fairseq.text.quantities import find_quantities
 from tests.text.quantities import unsupported_quantities
 
@@ -57,3 +58,8 @@ def test_a_text_holds_its_own_quantities_and_they_do_not_overlap(pieces):
         assert found.start >= end and text[found.start : found.end] == found.text
         end = found.end
     assert unsupported_quantities(text, text) == []
+
+
+def test_only_a_date_in_digits_gets_its_month_named():
+    text = "sent 2024-05-09, ref 2024-05-09-7, part 2024-13-01"
+    assert with_months_named(text) == "sent 9 may 2024, ref 2024-05-09-7, part 2024-13-01"
