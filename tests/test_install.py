@@ -51,5 +51,5 @@ def test_the_wheel_summarizes_outside_the_checkout(tiny_pair, tmp_path):
     assert run(python.with_name("cpmi"), "--version").stdout == f"cpmi-fairseq {__version__}\n"
     (about,) = packages.glob(f"cpmi_fairseq-{__version__}.dist-info")
     assert "License: MIT" in (about / "METADATA").read_text() and list(about.rglob("LICENSE"))
-    data_files = ("detection/accurate.json", "analysis/view/page.js")
+    data_files = ("detection/accurate.safetensors", "analysis/view/page.js")
     assert all((packages / "cpmi_fairseq" / name).is_file() for name in data_files)

@@ -1,6 +1,5 @@
 """Fixtures of small random checkers."""
 
-import dataclasses
 import string
 
 import pytest
@@ -8,7 +7,7 @@ import torch
 import transformers
 
 from cpmi_fairseq.detection.adapters import Adapters
-from cpmi_fairseq.detection.weights import TIERS, Weights
+from cpmi_fairseq.detection.weights import Weights
 from tests.tiny_models import WORDS
 
 SIZES = {
@@ -79,7 +78,6 @@ def tiny_weights(tiny_nli, tmp_path_factory):
     torch.manual_seed(0)
     untrained = Adapters(SIZES["hidden_size"], 2).state_dict()
     tensors = {name: each + 0.02 * torch.randn_like(each) for name, each in untrained.items()}
-    changes = {"model": tiny_nli, "revision": None, "layers": 2, "tensors": tensors}
     path = tmp_path_factory.mktemp("weights") / "tiny.safetensors"
-    dataclasses.replace(Weights.read(TIERS["accurate"]), **changes).write(path)
+    Weights(tiny_nli, None, 2, 0.45, {"coverage": 1.0}, tensors).write(path)
     return path

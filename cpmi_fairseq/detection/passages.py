@@ -65,7 +65,7 @@ def speaking_of(
     for passage in passages:
         text = " ".join([*passage.context, passage.plain])
         is_named = any(mentioned(name, text) for name in others)
-        is_own = bool(mentioned(own, text) or SPEAKS_OF_ITSELF.search(text))
+        is_own = bool(mentioned(own, passage.plain) or SPEAKS_OF_ITSELF.search(text))
         balance += is_named - is_own
         goes_on = bool(found and found[-1] and not is_own and early_pronoun(passage.plain))
         found.append(is_named or goes_on)

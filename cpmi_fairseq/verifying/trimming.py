@@ -31,7 +31,10 @@ _NEEDS_PHRASE = re.compile(
     r"|specialis|specializ|participat|engage|succeed|call|work|aim|look|insist|agree|comment)"
     r"(?:e?[ds]|e|ing)?|born|part|place|put|set|be|been|being|held|took|takes?|is|are|was|were"
 )
-_PAST = re.compile(r"\w{2,}ed|won|lost|beat|took|made|met|left|told|fell|rose|came|went|got|gave")
+_PAST = re.compile(
+    r"\w{2,}ed|won|lost|beat|took|made|met|left|told|fell|rose|came|went|got|gave|found|sold|bought"
+)
+_SHARE_OR_SUM = re.compile(r"[%$£€¥]|\b(?:per)?cent\b|\b[mb]illion\b")
 _IN_THE_PAST = _words("was were has have had")
 # These make a standing rule of a participle, or report one.
 _RULING = re.compile(r"is|are|be|(?:agre|requir|advis|allow|permitt|bann|prohibit|prescrib|warn)ed")
@@ -79,7 +82,7 @@ def _reports_an_event(words: list[str]) -> bool:
 
 def _phrases(words: list[str]) -> Iterator[range]:
     bare = list(map(_bare, words))
-    figures = {place for place, word in enumerate(words) if any(map(str.isdigit, word))}
+    figures = {place for place, word in enumerate(words) if _SHARE_OR_SUM.search(word)}
     for place in range(len(words)):
         yield from _aside(words, place)
         for phrase in (*_modifier(words, bare, place), *_adjunct(words, bare, place)):

@@ -1,11 +1,15 @@
-"""The processor, the detector and repair, with only torch, transformers and what those need."""
+"""The processor, the detector and repair, with only the packages that the manual names."""
 
+import re
 import subprocess
 import sys
 from importlib import metadata
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from cpmi_fairseq.detection.weights import TIERS, Weights
+from tests.conftest import ROOT
 
 PROGRAM = """
 import sys
@@ -38,9 +42,13 @@ def needed_by(*names):
     return found
 
 
-def test_they_need_only_torch_and_transformers(family, hub_model):
-    hub_model("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
-    present = needed_by("torch", "transformers") | {"cpmi-fairseq"}
+def test_they_need_only_what_the_manual_installs(family, hub_model):
+    weights = Weights.read(TIERS["fast"])
+    hub_model(weights.model, revision=weights.revision)
+    manual = (ROOT / "docs" / "install.md").read_text(encoding="utf-8")
+    present = needed_by(*re.search(r"pip install (torch .*) &&", manual)[1].split()) | {
+        "cpmi-fairseq"
+    }
     absent = [
         module
         for module, owners in metadata.packages_distributions().items()
