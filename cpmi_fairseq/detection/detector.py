@@ -77,11 +77,10 @@ class Detector:
         threshold = self._chosen(threshold)
         found = claims_of(self.source(document), check_text(summary, "the summary"))
         words = list(WORD.finditer(summary))
-        scores = self._scores([claim for _, claim in found], threshold)
-        probability, sentences = [0.0] * len(words), []
-        for (each, claim), score in zip(found, scores, strict=True):
+        scores, sentences = self._ruled(found, threshold)
+        probability = [0.0] * len(words)
+        for (_, claim), score in zip(found, scores, strict=True):
             probability[claim.place] = score.words
-            sentences.append(ruling(claim.source, each, score, threshold))
         flagged = {word.start for sentence in sentences for word in sentence.unsupported}
         return Verdict(
             supported=bool(sentences) and not flagged,
@@ -115,8 +114,8 @@ class Detector:
         before = " ".join(check_text(each, "an earlier sentence") for each in earlier)
         claim = make_claim(source, sentence, earlier)
         claim = claim.within(f"{before} {sentence}", len(before.split()))
-        (score,) = self._scores([claim], threshold)
-        return ruling(claim.source, Segment(sentence, 0, len(sentence)), score, threshold)
+        _, (verdict,) = self._ruled([(Segment(sentence, 0, len(sentence)), claim)], threshold)
+        return verdict
 
     def check_at(
         self,
@@ -138,11 +137,7 @@ class Detector:
         found = claims_of(source, summary, range(start, end))
         if not found:
             return SentenceVerdict(summary[start:end], start, end, risk=1.0, supported=False)
-        scores = self._scores([claim for _, claim in found], threshold)
-        verdicts = [
-            ruling(claim.source, each, score, threshold)
-            for (each, claim), score in zip(found, scores, strict=True)
-        ]
+        _, verdicts = self._ruled(found, threshold)
         start, end = verdicts[0].start, verdicts[-1].end
         return replace(
             max(verdicts, key=lambda each: (not each.supported, each.risk)),
@@ -171,6 +166,15 @@ class Detector:
     def _chosen(self, threshold: float | None) -> float:
         check_threshold(threshold)
         return self.threshold if threshold is None else threshold
+
+    def _ruled(
+        self, found: Sequence[tuple[Segment, Claim]], threshold: float
+    ) -> tuple[list[Score], list[SentenceVerdict]]:
+        scores = self._scores([claim for _, claim in found], threshold)
+        return scores, [
+            ruling(claim.source, sentence, score, threshold)
+            for (sentence, claim), score in zip(found, scores, strict=True)
+        ]
 
     def _scores(self, made: Sequence[Claim], threshold: float) -> list[Score]:
         """Rounded scores. An empty source supports nothing, and the scorer is not asked."""

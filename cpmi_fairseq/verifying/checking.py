@@ -67,11 +67,7 @@ class DraftCheck:
             return Outcome(sentence, DROPPED, None, "its lead-in is gone")
         kind = sentence.block and sentence.block.kind
         is_last = number == len(self._sentences) - 1
-        # The tests of a sentence's form know only English, too.
-        is_foreign = self._detector.english_only and obstacle(
-            self._detector.source(document), sentence.text
-        )
-        minds_form = self._draft.is_ours and not is_foreign
+        minds_form = self._draft.is_ours and not self._is_foreign(sentence)
         if minds_form and repeats(sentence.text, kept):
             return Outcome(sentence, DROPPED, None, "it repeats an earlier sentence")
         is_at_the_limit = self._draft.record.unfinished and sentence.end == len(self._draft.summary)
@@ -135,6 +131,11 @@ class DraftCheck:
         is_needed = not self._edited.kept or bool(later and leans_back(later[0].text))
         least = _LEAST_MATCH_AT_FIRST if is_needed else _LEAST_MATCH
         return quote.stands_alone and quote.match >= least and len(quote.text.split()) <= room
+
+    def _is_foreign(self, sentence: Segment) -> bool:
+        """The tests of a sentence's form know only English, too."""
+        source = self._detector.source(self._draft.document)
+        return self._detector.english_only and bool(obstacle(source, sentence.text))
 
     def _has_lost_its_subject(self, sentence: Segment) -> bool:
         outcomes = self._edited.outcomes

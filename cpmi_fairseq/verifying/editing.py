@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from cpmi_fairseq.detection.verdict import SentenceVerdict
@@ -36,7 +37,7 @@ class EditedSummary:
 
     def __init__(self, draft: str, keeps_tail: bool = True) -> None:
         self.draft = draft
-        self._keeps_tail, self._blocks = keeps_tail, blocks(draft)
+        self._keeps_tail = keeps_tail
         self.outcomes: list[Outcome] = []
         self._text = ""
         self._copied_to = 0
@@ -85,6 +86,10 @@ class EditedSummary:
         else:
             end = _match_end(_SPACES, self.draft, end)
         self._copied_to = end
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return blocks(self.draft)
 
     def _drop_empty_labels(self, dropped: Block | None, end: int) -> int:
         """A lead-in or a heading with nothing left under it would claim what follows."""
