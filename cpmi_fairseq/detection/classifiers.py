@@ -58,7 +58,7 @@ def sequence_logits(model: Any, precision: str, device: torch.device) -> Callabl
         return lambda inputs: model(**inputs.to(device)).logits[0].float()
     encoder = Deberta(model.to(device), precision)
     head = nn.Sequential(model.pooler, model.classifier)
-    return lambda inputs: head(encoder.hidden_states(inputs.input_ids[0].to(device))[-1:])[0]
+    return lambda inputs: head(encoder.last_states(inputs.input_ids[0].to(device))[None])[0]
 
 
 def running_precision(model: nn.Module, precision: str) -> str:

@@ -125,13 +125,14 @@ class Deberta:
         self._max_distance = encoder.max_relative_positions
         self.layers = [Layer(layer, relative, self._linear) for layer in encoder.layer]
         if sample is not None and precision == "int8":
-            self.hidden_states(sample)
+            self.last_states(sample)
 
-    def hidden_states(self, tokens: Tensor) -> Tensor:
-        """[layers + 1, time, width], in fp32, from [time]."""
-        inputs, projections = zip(*self.layer_inputs(tokens), strict=True)
-        last = self.layers[-1](inputs[-1], projections[-1], self._by_distance(tokens))
-        return torch.stack([*inputs, last])
+    def last_states(self, tokens: Tensor) -> Tensor:
+        """[time, width], in fp32, from [time]."""
+        x, buckets = self._embeddings(tokens[None])[0], self._by_distance(tokens)
+        for layer in self.layers:
+            x = layer(x, layer.project(x), buckets)
+        return x
 
     def layer_inputs(self, tokens: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Each layer's input, with its keys and values. The last layer does not run."""
