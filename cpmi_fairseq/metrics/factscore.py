@@ -1,4 +1,4 @@
-"""factscore: the share of summary words that the detector does not flag."""
+"""factscore, the share of words that the detector does not flag, and the summaries it rejects."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,10 @@ class Factscore(Metric):
     name = "factscore"
     needs = ("document",)
     costly = True
-    measures = (Measure("factscore", "factscore"),)
+    measures = (
+        Measure("factscore", "factscore"),
+        Measure("unsupported", "Unsupported summaries", lower_is_better=True),
+    )
 
     def __init__(self, options: MetricOptions) -> None:
         from cpmi_fairseq.metrics.checkers.loading import load_checker
@@ -22,6 +25,9 @@ class Factscore(Metric):
     def score(self, records: Sequence[Record]) -> list[Tallies]:
         documents = map(Record.as_document, records)
         return [
-            {"factscore": Tally(len(found.flagged) - sum(found.flagged), len(found.flagged))}
+            {
+                "factscore": Tally(len(found.flagged) - sum(found.flagged), len(found.flagged)),
+                "unsupported": Tally(float(not found.supported)),
+            }
             for found in self._detector.detect(documents)
         ]

@@ -19,7 +19,9 @@ def score_records(
     keys = [_key(metric, record) for record in records]
     record_of = dict(zip(keys, records, strict=True))
     known = cache.read(list(record_of)) if cache else {}
-    missing = [key for key in record_of if key not in known]
+    # An entry from before a measure existed lacks it.
+    wanted = {measure.key for measure in metric.measures}
+    missing = [key for key in record_of if not wanted.issubset(known.get(key, ()))]
     quiet = not (metric.costly and missing)
     with tqdm(
         desc=metric.name, total=len(missing), unit="summary", leave=False, disable=quiet or None
