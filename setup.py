@@ -55,6 +55,7 @@ setup(
         # It compiles the kernels for x86 processors.
         'numba>=0.68; platform_machine == "x86_64"',
         "numpy>=2",
+        "openai>=2",
         "optuna>=4",
         "platformdirs",
         "protobuf",  # With sentencepiece, for tokenizers that have no tokenizer.json.

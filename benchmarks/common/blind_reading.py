@@ -10,7 +10,7 @@ import hashlib
 import json
 import random
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,13 +43,38 @@ def key_of(document: str, summary: str) -> str:
 
 
 def read_labels(folder: Path) -> dict[str, Label]:
-    texts = (path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.labels.jsonl")))
-    rows = (json.loads(line) for text in texts for line in text.splitlines() if line.strip())
-    return {row.pop("key"): Label(**row) for row in rows}
+    return {key: Label(**row) for key, row in _rows(folder).items()}
 
 
 def write_sheets(folder: Path, pairs: Iterable[tuple[str, str]]) -> list[Path]:
     """Sheets for those (document, summary) pairs that are on no sheet yet."""
+
+    def numbered(summary: str) -> str:
+        sentences = enumerate(claims(summary), start=1)
+        return "".join(f"  {n}. {each.on_one_line}\n" for n, each in sentences)
+
+    return _write(folder, INSTRUCTIONS, pairs, numbered)
+
+
+def labelled_rows(
+    folder: Path, instructions: str, pairs: Collection[tuple[str, str]]
+) -> dict[str, dict]:
+    """The answers to other questions than INSTRUCTIONS. It is empty until all pairs have one."""
+    for path in _write(folder, instructions, pairs, str):
+        print(f"to be read: {path}")
+    rows = _rows(folder)
+    return rows if all(key_of(*pair) in rows for pair in pairs) else {}
+
+
+def _rows(folder: Path) -> dict[str, dict]:
+    texts = (path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.labels.jsonl")))
+    rows = (json.loads(line) for text in texts for line in text.splitlines() if line.strip())
+    return {row.pop("key"): row for row in rows}
+
+
+def _write(
+    folder: Path, instructions: str, pairs: Iterable[tuple[str, str]], shown: Callable[[str], str]
+) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     written = [path.read_text(encoding="utf-8") for path in folder.glob("sheet-*.txt")]
     summaries = defaultdict(set)
@@ -59,12 +84,10 @@ def write_sheets(folder: Path, pairs: Iterable[tuple[str, str]]) -> list[Path]:
     sheets: list[str] = []
     for document, own in summaries.items():
         if not sheets or len(sheets[-1].split()) > _WORDS_A_SHEET:
-            sheets.append(INSTRUCTIONS)
+            sheets.append(instructions)
         sheets[-1] += f"\n===== SOURCE\n{document}\n"
         for summary in random.Random(document).sample(sorted(own), len(own)):
-            sheets[-1] += f"\nSUMMARY {key_of(document, summary)}\n"
-            sentences = enumerate(claims(summary), start=1)
-            sheets[-1] += "".join(f"  {n}. {' '.join(s.text.split())}\n" for n, s in sentences)
+            sheets[-1] += f"\nSUMMARY {key_of(document, summary)}\n{shown(summary)}"
     paths = [folder / f"sheet-{len(written) + n + 1}.txt" for n in range(len(sheets))]
     for path, sheet in zip(paths, sheets, strict=True):
         path.write_text(sheet, encoding="utf-8")

@@ -35,5 +35,5 @@ class CachedReader:
             partial.rename(path)
         stored = load_file(path)
         memories = list(map(Memory, *(stored.pop(name) for name in Memory._fields)))
-        arrays = {name: stored.pop(name).numpy() for name in ("matches", "places")}
+        arrays = {name: stored.pop(name).numpy() for name in ("matches", "places", "cosines")}
         return Reading(memories=memories, **stored, **arrays)

@@ -29,12 +29,12 @@ _SUMMARIES_AT_ONCE = 8
 
 
 class Repairer:
-    """Trims, drops or replaces the sentences of a summary that its document does not support.
+    """Corrects, replaces or removes the sentences of a summary that its document does not support.
 
     >>> record = Repairer.load().repair(document, summary)
     >>> record.summary, record.changes
 
-    With a `summarizer`, such a sentence may also be written again. `max_risk` is by default the
+    With a `summarizer`, its model is asked for corrections too. `max_risk` is by default the
     detector's threshold, so that just the sentences that `cpmi detect` flags are changed.
     """
 

@@ -1,11 +1,12 @@
 """The Python door to summarizing and scoring."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cpmi_fairseq.core.documents import (
     Document,
@@ -15,23 +16,24 @@ from cpmi_fairseq.core.documents import (
     with_summaries,
 )
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.core.presets import preset_changes
+from cpmi_fairseq.core.presets import names_a_decoder, preset_changes
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import AUTO, DEFAULT_MODEL, Settings
-from cpmi_fairseq.decoding.decoders import Decoders
 from cpmi_fairseq.decoding.gated_share import SAMPLE_DOCUMENTS, tau_for
-from cpmi_fairseq.decoding.loading import Runtime, load_summarizer
 from cpmi_fairseq.decoding.samples import record_of
-from cpmi_fairseq.decoding.scorer import CpmiScorer, Distributions
 from cpmi_fairseq.detection.detector import Detector
-from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.text.prose import prose_of
 from cpmi_fairseq.verifying.rating import rated
 from cpmi_fairseq.verifying.verifier import Verifier
-from cpmi_fairseq.writers.local import LocalWriter
+from cpmi_fairseq.writers.instructions import Style
 from cpmi_fairseq.writers.whole import PartStore, WholeWriter
 from cpmi_fairseq.writers.writer import Assignment, Writer
+
+if TYPE_CHECKING:
+    from cpmi_fairseq.decoding.decoders import Decoders
+    from cpmi_fairseq.decoding.scorer import CpmiScorer, Distributions
+    from cpmi_fairseq.writers.chat_server import ChatServer
 
 Documents = Iterable[DocumentLike]
 
@@ -39,27 +41,25 @@ _PLAIN = {"whole": False, "review_above": "inf"}
 
 
 class Summarizer:
-    """A summarizer and its prior, ready for text. Make one with `load`.
+    """A summarizer, ready for text. Make one with `load`.
 
-    Methods take `preset` and the fields of `Settings` as keywords, which hold for that call alone.
-    An instance serves one thread at a time.
+    It reads each document whole and checks every sentence, unless a preset, a language model or a
+    setting of the rule asks for one decoder's own output. Methods take `preset` and the fields of
+    `Settings` as keywords, which hold for that call alone. An instance serves one thread at a time.
     """
 
     def __init__(
         self,
-        model: str,
-        lm: str | None,
-        precision: str,
+        local: "Decoders | None",
+        server: "ChatServer | None",
         device: str | None,
-        tuned: bool,
-        revision: str | None = None,
-        bos: bool | None = None,
+        detector: Detector | None,
     ) -> None:
-        runtime = Runtime(precision, pick_device(device, precision), tuned)
-        self._decoders = Decoders(*load_summarizer(model, runtime, revision, bos), runtime, lm)
+        self._local, self._server = local, server
+        self._model = server or self._decoders
         # A detector picks its own precision, as under `cpmi detect`, and `risk_by` names it.
-        self._detector_named = cache(partial(Detector.load, device=str(runtime.device)))
-        self.settings = self._decoders.settings()
+        self._detector_named = cache(lambda name: detector or Detector.load(name, device=device))
+        self._exact, self._checks_by_default = self._model.settings(), True
 
     @classmethod
     def load(
@@ -67,31 +67,55 @@ class Summarizer:
         model: str | Path = DEFAULT_MODEL,
         lm: str | Path | None = AUTO,
         *,
+        base_url: str | None = None,
         precision: str = "fp32",
         device: str | None = None,
         preset: str | Path | None = None,
         tuned: bool = True,
         revision: str | None = None,
         bos: bool | None = None,
+        detector: Detector | None = None,
         **settings: Any,
     ) -> "Summarizer":
         """Each model is a Hugging Face name or folder, a model folder or a fairseq checkpoint.
 
+        With `base_url`, `model` names a chat model on that server, and documents are sent there.
         Keywords override `preset` (a name or a settings file), which overrides the model's own
         settings. `lm="self"` is the summarizer without its source; the default is GPT-2 if the
         two share a vocabulary, and else that. `revision` pins a Hugging Face summarizer, and `bos`
         says whether a BART's source and summary start with <s>. With `tuned=False`, models run
-        on their own library's layers.
+        on their own library's layers. A `detector` takes the place of the one that settings name.
         """
         changes = preset_changes(preset), settings
         Settings().updated(changes[0]).updated(settings)  # Refuses bad values before loading.
-        names = str(model), None if lm is None else str(lm)
-        summarizer = cls(*names, precision, device, tuned, revision, bos)
-        summarizer.settings = summarizer._decoders.settings(*changes)
+        lm = None if lm is None else str(lm)
+        if base_url is None:
+            from cpmi_fairseq.decoding.decoders import Decoders
+
+            decoders = Decoders.load(str(model), lm, precision, device, tuned, revision, bos)
+            summarizer = cls(decoders, None, str(decoders.runtime.device), detector)
+        else:
+            from cpmi_fairseq.writers.chat_server import ChatServer
+
+            given = lm not in (AUTO, None), precision != "fp32", revision, bos is not None
+            for name in itertools.compress(("lm", "precision", "revision", "bos"), given):
+                raise CpmiError(f"{name} is for a model that runs here, and not for a chat server")
+            summarizer = cls(None, ChatServer(str(model), base_url), device, detector)
+        summarizer._exact = summarizer._model.settings(*changes)
+        summarizer._checks_by_default = lm in (AUTO, None) and not names_a_decoder(preset, settings)
         # Load all that these settings need, so that a fault shows here.
         summarizer.writer()
         summarizer._detector(summarizer.settings)
         return summarizer
+
+    @property
+    def settings(self) -> Settings:
+        """Those of a call with no keywords. Once they are set, they hold exactly."""
+        return self._chosen({})
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        self._exact, self._checks_by_default = settings, False
 
     def summarize(
         self, documents: Documents, *, batch_size: int | None = None, **settings: Any
@@ -133,7 +157,8 @@ class Summarizer:
             raise CpmiError(f"the gated share must be above 0 and at most 1, not {share}")
         filled = (document for document in as_documents(documents) if document.text.strip())
         first = itertools.islice(filled, SAMPLE_DOCUMENTS)
-        beam = self._decoders.settings(preset_changes("beam"), start=self._chosen(settings))
+        start = self._chosen(settings, exact=True)
+        beam = self._decoders.settings(preset_changes("beam"), start=start)
         records = self._written(first, beam.updated(_PLAIN))
         return tau_for([entropy for record in records for entropy in record.entropy], share)
 
@@ -145,9 +170,9 @@ class Summarizer:
 
     def stream_scores(self, documents: Documents, **settings: Any) -> Iterator[Record]:
         """`score`, one Document at a time."""
-        chosen = self._chosen(settings)
-        description = self.describe(chosen, scoring=True)
+        chosen = self._chosen(settings, exact=True)
         scorer = self._decoders.scorer(chosen)
+        description = self.describe(chosen, scoring=True)
         for index, document in enumerate(as_documents(documents)):
             encoded = _encoded(document, scorer)
             with _naming(document):
@@ -155,9 +180,11 @@ class Summarizer:
             record = record_of(scored, scorer.models.vocabulary, summary=document.summary)
             yield self._rated(record, document, chosen).labelled(index, document, description)
 
-    def distributions(self, document: Document, **settings: Any) -> tuple[list[str], Distributions]:
+    def distributions(
+        self, document: Document, **settings: Any
+    ) -> tuple[list[str], "Distributions"]:
         """The tokens of a Document's summary, and the models' whole distributions at each."""
-        scorer = self._decoders.scorer(self._chosen(settings))
+        scorer = self._decoders.scorer(self._chosen(settings, exact=True))
         encoded = _encoded(document, scorer)
         with _naming(document):
             found = scorer.distributions(*encoded)
@@ -165,18 +192,34 @@ class Summarizer:
 
     def describe(self, settings: Settings | None = None, scoring: bool = False) -> dict[str, Any]:
         """All that decides a result, as records store it."""
-        chosen = self._decoders.settings(start=settings or self.settings)
+        chosen = self._model.settings(start=settings or self._chosen({}, exact=scoring))
         detector = self._detector(chosen)
         rating = {"detector": detector.signature} if detector else {}
-        return self._decoders.describe(chosen, scoring) | rating
+        return self._model.describe(chosen, scoring) | rating
 
     def writer(self) -> Writer:
         """The model behind the interface of text in and text out, with its present settings."""
-        return LocalWriter(self._decoders, self.settings)
+        return self._writer(self.settings)
 
     def remembering_sources(self) -> AbstractContextManager[None]:
         """Within this block each document is encoded once."""
-        return remembering_sources(self._decoders.models.summarizers)
+        return remembering_sources(self._local.models.summarizers if self._local else ())
+
+    @property
+    def _decoders(self) -> "Decoders":
+        if self._local is None:
+            raise CpmiError("the rule needs the model's logits, which a chat server does not give")
+        return self._local
+
+    def _writer(self, settings: Settings, batch_size: int | None = None) -> Writer:
+        """Each is imported when it is needed, so that a served model takes no fairseq."""
+        if self._server:
+            from cpmi_fairseq.writers.served import REQUESTS_AT_ONCE, ServedWriter
+
+            return ServedWriter(self._server, settings, batch_size or REQUESTS_AT_ONCE)
+        from cpmi_fairseq.writers.local import LocalWriter
+
+        return LocalWriter(self._decoders, settings, batch_size)
 
     def _written(
         self,
@@ -186,30 +229,44 @@ class Summarizer:
         part_store: PartStore | None = None,
     ) -> Iterator[Record]:
         """The writer's drafts, verified or rated as the settings ask."""
-        local = LocalWriter(self._decoders, settings, batch_size)
+        plain, style = self._writer(settings, batch_size), Style.of(settings)
         detector = self._detector(settings)
-        writer = WholeWriter(local, part_store) if settings.whole or settings.verify else local
+        writer = (
+            WholeWriter(plain, part_store, style) if settings.whole or settings.verify else plain
+        )
         for drafts in writer.draft(map(Assignment, documents)):
             if detector and settings.verify:
                 options = settings.mend_tries, writer.correct, settings.review_above
-                yield from Verifier(detector, settings.max_risk, *options).verify(drafts)
+                records = Verifier(detector, settings.max_risk, *options).verify(drafts)
             else:
-                yield from (self._rated(each.record, each.document, settings) for each in drafts)
+                records = [self._rated(each.record, each.document, settings) for each in drafts]
+            for record in records:
+                warnings = [*record.warnings, *style.shortfalls(record.summary)]
+                yield dataclasses.replace(
+                    record, warnings=warnings, review=bool(record.error) or record.review
+                )
 
     def _rated(self, record: Record, document: Document, settings: Settings) -> Record:
         detector = self._detector(settings)
-        return rated(record, document, detector, settings.review_above) if detector else record
+        return (
+            rated(record, document, detector, settings.review_above)
+            if detector and not record.error
+            else record
+        )
 
     def _detector(self, settings: Settings) -> Detector | None:
         return self._detector_named(settings.detector) if settings.detector else None
 
-    def _chosen(self, keywords: dict[str, Any]) -> Settings:
+    def _chosen(self, keywords: dict[str, Any], exact: bool = False) -> Settings:
         changes = {name: value for name, value in keywords.items() if name != "preset"}
-        preset = preset_changes(keywords.get("preset"))
-        return self._decoders.settings(preset, changes, start=self.settings)
+        preset = keywords.get("preset")
+        chosen = self._model.settings(preset_changes(preset), changes, start=self._exact)
+        if exact or not self._checks_by_default or names_a_decoder(preset, changes):
+            return chosen
+        return chosen.updated({"verify": True, **(self._model.known_rule or {"lambda": 0.0})})
 
 
-def _encoded(document: Document, scorer: CpmiScorer) -> tuple[Any, list[int]]:
+def _encoded(document: Document, scorer: "CpmiScorer") -> tuple[Any, list[int]]:
     summary = scorer.models.encode_summary(summary_of(document))
     return scorer.models.source_format.wrap(prose_of(document)), [*summary, scorer.eos]
 

@@ -77,6 +77,7 @@ def adapt(
         as_text=vocabulary.as_text,
         is_completed=is_causal and not is_chat,
         empty_thought=empty_thought,
+        is_chat=is_chat,
     )
     conventions = {
         "empty thought": empty_thought,

@@ -42,6 +42,8 @@ class SourceFormat:
     is_completed: bool = False
     # What ends the input of a thinking model, so that it answers without reasoning first.
     empty_thought: str = ""
+    # Whether the prompt is a user's turn, which may hold instructions.
+    is_chat: bool = False
 
     def with_prompt(self, prompt: str, limit: int) -> "SourceFormat":
         changed = dataclasses.replace(self, prompt=prompt, limit=min(limit, self.limit))

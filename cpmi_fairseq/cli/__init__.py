@@ -20,14 +20,14 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.version import VERSION
 
 VERBS = {
-    "summarize": "summarize documents with CPMI decoding",
+    "summarize": "summarize documents, and check every sentence",
     "score": "give the per-token scores of existing summaries",
     "convert": "turn a Hugging Face BART or GPT-2 model into a fairseq checkpoint",
     "prepare": "turn a corpus into tokenized training files",
     "export": "turn a trained checkpoint into a model folder with its tokenizer",
     "collect": "join the traces of fairseq-generate with their documents, in input order",
     "detect": "say whether each sentence of a summary is supported, with the evidence",
-    "repair": "trim, drop or replace the unsupported sentences of any summaries",
+    "repair": "correct, replace or remove the unsupported sentences of any summaries",
     "evaluate": "compare result files by ROUGE, BERTScore and faithfulness",
     "report": "make the paper's token-level tables and plots",
     "tune": "search for the best lambda and tau on a validation file",

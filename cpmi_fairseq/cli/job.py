@@ -59,6 +59,10 @@ class Job(ABC, Generic[R]):
     def as_text(self, record: R) -> str:
         """The record for --format text, with a final line feed."""
 
+    def aside(self, record: R) -> str:
+        """Lines for standard error, to follow the record's text on standard output."""
+        return ""
+
     @abstractmethod
     def as_row(self, record: R, document: Document) -> dict[str, Any]:
         """The record for --format csv. Every row must have the same keys, in the same order."""

@@ -85,10 +85,18 @@ class RenderedOutput(RecordsOutput[R]):
         path = self._file.path
         tally.update(self._earlier.get("tally", {}))
         if documents:
-            notes = {"documents": documents.total, "input": documents.checksum}
+            notes = {
+                "documents": documents.total,
+                "input": documents.checksum,
+                "tally": dict(tally),
+            }
+            if tally["failed"]:
+                # A rerun must find the earlier run's part of the file, and this run's journal.
+                size = sum(map(len, self._earlier_lines()))
+                notes = {"documents": 0, "input": "", **self._earlier, "characters": size}
             texts = itertools.chain(self._earlier_lines(), self._rendered(documents))
-            self._file.write(texts, {**notes, "settings": self._settings, "tally": dict(tally)})
-        if not self._keeps_journal:
+            self._file.write(texts, {**notes, "settings": self._settings})
+        if not (self._keeps_journal or tally["failed"]):
             self.journal.path.unlink()
         for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.partial"):
             left_by_a_kill.unlink()
@@ -111,7 +119,8 @@ class RenderedOutput(RecordsOutput[R]):
     def _earlier_lines(self) -> Iterator[str]:
         if self.written:
             with self._file.path.open(encoding="utf-8", newline="") as file:
-                yield from file
+                size = self._earlier.get("characters")
+                yield from file if size is None else [file.read(size)]
 
     def _rendered(self, documents: JobInput) -> Iterator[str]:
         job, records = self._job, self.journal.records()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from cpmi_fairseq.cli.number_types import at_least
 from cpmi_fairseq.core.errors import CpmiError, CpmiWarning, one_line_warnings
-from cpmi_fairseq.core.presets import PRESETS, preset_changes
+from cpmi_fairseq.core.presets import PRESETS, names_a_decoder, preset_changes
 from cpmi_fairseq.core.settings import AUTO, DEFAULT_MODEL, FIELDS, PRECISIONS, Settings
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ _METAVARS = {float: "X", int: "N", str: "NAME"}
 
 def add_model_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
     """Adds the flags that choose the models, and one for each of the settings in `names`."""
+    parser.set_defaults(base_url=None)
     models = parser.add_argument_group(
         "models", "Each is a Hugging Face name or folder, a model folder or a fairseq checkpoint."
     )
@@ -47,10 +48,19 @@ def add_model_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> 
         field = FIELDS[name]
         options: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if field.type is not bool:
-            metavar = "TEXT" if name == "prompt" else _METAVARS[field.type]
+            metavar = "TEXT" if name in ("prompt", "focus") else _METAVARS[field.type]
             options = {"type": field.type, "metavar": metavar}
         flag = "--" + name.replace("_", "-")
         settings.add_argument(flag, dest=field.name, help=field.metadata["help"], **options)
+
+
+def add_base_url(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--base-url",
+        metavar="URL",
+        help="send the documents to this OpenAI-compatible server, where --model is a chat model; "
+        "its key is read from OPENAI_API_KEY",
+    )
 
 
 def add_batch_size(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +68,8 @@ def add_batch_size(parser: argparse.ArgumentParser) -> None:
         "--batch-size",
         type=at_least(1),
         metavar="N",
-        help="documents decoded together (default: what fits a memory budget)",
+        help="documents decoded together (default: what fits a memory budget), or requests that a "
+        "chat server gets at once (default: 4)",
     )
 
 
@@ -81,12 +92,23 @@ def asked_settings(args: argparse.Namespace) -> dict[str, Any]:
         warnings.simplefilter("ignore", CpmiWarning)  # Loading the summarizer gives it.
         preset = preset_changes(args.preset)
     Settings().updated(preset).updated(typed_settings(args))
+    if args.base_url is not None and args.model == DEFAULT_MODEL:
+        raise CpmiError("--base-url needs --model, with the model's name on that server")
     return preset | typed_settings(args)
 
 
-def load_summarizer(args: argparse.Namespace) -> "Summarizer":
+def checks_by_default(args: argparse.Namespace) -> bool:
+    """Whether the flags leave the choice of a decoder to us."""
+    names_a_rule = args.lm != AUTO or getattr(args, "gated_share", None) is not None
+    return not (names_a_rule or names_a_decoder(args.preset, typed_settings(args)))
+
+
+def load_summarizer(args: argparse.Namespace, exact: bool = False, **options: Any) -> "Summarizer":
+    """With `exact`, summaries are checked only if a flag or a preset says so."""
     from cpmi_fairseq.api.summarizer import Summarizer
 
+    if exact or not checks_by_default(args):
+        options["verify"] = None if args.preset else False
     with one_line_warnings():
         return Summarizer.load(
             args.model,
@@ -96,5 +118,6 @@ def load_summarizer(args: argparse.Namespace) -> "Summarizer":
             preset=args.preset,
             revision=args.revision,
             bos=args.bos,
-            **typed_settings(args),
+            base_url=args.base_url,
+            **(options | typed_settings(args)),
         )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from cpmi_fairseq.cli.checked_output import CHECKED_COUNTS, checked_counts
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.model_options import asked_settings, load_summarizer
 from cpmi_fairseq.cli.part_progress import PartProgress
@@ -15,10 +16,8 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.retired_settings import lost_in_migration, migrated
 from cpmi_fairseq.core.version import VERSION
-from cpmi_fairseq.detection.verdict import UNCHECKED
 from cpmi_fairseq.files.record_kinds import RESULTS, with_max_len_asked
-from cpmi_fairseq.files.summaries import REVIEW_MARK
-from cpmi_fairseq.verifying.display import marked
+from cpmi_fairseq.verifying.display import changes, marked
 
 # What the closing line counts, where there are any.
 _COUNTED: dict[str, Callable[[Record], object]] = {
@@ -26,17 +25,7 @@ _COUNTED: dict[str, Callable[[Record], object]] = {
     "unfinished": lambda record: record.unfinished,
     "empty": lambda record: not record.document,
     "with warnings": lambda record: record.warnings,
-    "marked for review": lambda record: record.review,
 }
-SENTENCE_ACTIONS = ("sentences kept", "trimmed", "rewritten", "quoted", "dropped", "left unchecked")
-
-
-def count_actions(record: Record) -> Counter[str]:
-    """How many of a checked summary's sentences met each of SENTENCE_ACTIONS."""
-    kept = sum(sentence["action"] == "kept" for sentence in record.sentences or ())
-    actions = Counter(change["action"] for change in record.changes or ())
-    unchecked = sum(sentence.get("verdict") == UNCHECKED for sentence in record.sentences or ())
-    return actions + Counter({SENTENCE_ACTIONS[0]: kept, SENTENCE_ACTIONS[-1]: unchecked})
 
 
 def add_gated_share(parser: argparse.ArgumentParser) -> None:
@@ -48,19 +37,11 @@ def add_gated_share(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def one_line(record: Record) -> str:
-    return (f"{REVIEW_MARK} " if record.review else "") + " ".join(marked(record).split()) + "\n"
-
-
-def with_citations(record: Record) -> str:
-    return (f"{REVIEW_MARK} " if record.review else "") + marked(record, cite=True) + "\n\n"
-
-
 class RecordsRun(Job[Record]):
     kind = RESULTS
 
     def __init__(
-        self, args: argparse.Namespace, scoring: bool, as_text: Callable[[Record], str] | None
+        self, args: argparse.Namespace, scoring: bool, as_text: Callable[[Record], str]
     ) -> None:
         """`as_text` renders a record as text."""
         super().__init__(args)
@@ -75,7 +56,8 @@ class RecordsRun(Job[Record]):
             raise CpmiError(f"--gated-share must be above 0 and at most 1, not {self._share}")
         self._parts = PartProgress(self.args.output)
         tally = run_job(self)
-        if tally:  # Only the first worker has one, and only when all are done.
+        # Only the first worker has a tally, and only when all are done.
+        if tally and not tally["failed"]:
             self._parts.clear()
         return tally
 
@@ -83,7 +65,7 @@ class RecordsRun(Job[Record]):
         return "jsonl" if self.args.output or self.needs_summary else "text"
 
     def load(self) -> dict[str, Any]:
-        self.summarizer = load_summarizer(self.args)
+        self.summarizer = load_summarizer(self.args, exact=self.needs_summary)
         if self.first_stored and self.first_stored.cpmi_version != VERSION:
             self._go_on_with(self.first_stored)
         if self._share is not None:
@@ -96,9 +78,11 @@ class RecordsRun(Job[Record]):
     def _go_on_with(self, stored: Record) -> None:
         """Defaults may have changed since an earlier release began the run, so its own hold."""
         now = self.summarizer.settings.to_json()
+        # Version 0.1 checked nothing, and had no setting for that.
+        then = {"verify": False, **migrated(with_max_len_asked(stored.settings))}
         kept = {
             name: value
-            for name, value in migrated(with_max_len_asked(stored.settings)).items()
+            for name, value in then.items()
             if name in now and name not in self._asked and value != now[name]
         }
         if kept and not lost_in_migration(stored.settings):
@@ -110,9 +94,10 @@ class RecordsRun(Job[Record]):
     def process(self, documents: Iterator[Document]) -> Iterator[Record]:
         if self.needs_summary:
             return self.summarizer.stream_scores(documents)
-        return self.summarizer.stream(
+        records = self.summarizer.stream(
             documents, batch_size=self.args.batch_size, part_store=self._parts
         )
+        return map(_reported, records)
 
     def count(self, record: Record) -> dict[str, int]:
         kinds = {kind: int(bool(applies(record))) for kind, applies in _COUNTED.items()}
@@ -120,25 +105,45 @@ class RecordsRun(Job[Record]):
             "tokens": len(record.written("tokens")),
             "gated": sum(record.written("gated")),
             **kinds,
-            **count_actions(record),
+            **checked_counts(record),
         }
 
     def remarks(self, tally: Counter[str], seconds: float) -> list[str]:
-        return [
-            f"{tally['tokens'] / seconds:.1f} tokens/s",
-            f"{tally['gated'] / max(1, tally['tokens']):.1%} of steps gated",
-            *(f"{tally[kind]:,} {kind}" for kind in (*_COUNTED, *SENTENCE_ACTIONS) if tally[kind]),
-        ]
+        counted = (
+            f"{tally[each]:,} {each}" for each in (*_COUNTED, *CHECKED_COUNTS) if tally[each]
+        )
+        is_exact = not (self.needs_summary or self.summarizer.settings.verify)
+        speed = f"{tally['tokens'] / seconds:.1f} tokens/s"
+        gated = f"{tally['gated'] / max(1, tally['tokens']):.1%} of steps gated"
+        unchecked = (
+            "rated but not corrected" if self.summarizer.settings.detector else "not checked"
+        )
+        return [*([speed, gated] if tally["tokens"] else []), *counted, *[unchecked] * is_exact]
 
     def as_text(self, record: Record) -> str:
-        return (self._as_text or one_line)(record)
+        return self._as_text(record)
+
+    def aside(self, record: Record) -> str:
+        """What was changed stays out of the text, which holds one summary a line."""
+        return "" if getattr(self.args, "cite", None) else changes(record).lstrip("\n")
 
     def as_row(self, record: Record, document: Document) -> dict[str, Any]:
         rating = ("risk", "review") if self.summarizer.settings.detector else ()
         names = ("id", "summary", *rating, "truncated", "unfinished", "warnings")
         row = {name: getattr(record, name) for name in names}
+        row["warnings"] = [*record.warnings, *filter(None, [record.error])]
         if self.needs_summary:
             row |= {"logprob": sum(record.logprob), "score": sum(record.score)}
         is_verified = self.summarizer.settings.verify and not self.needs_summary
-        cited = {"cited": marked(record, cite=True)} if is_verified else {}
+        cited = (
+            {"cited": marked(record, cite=True), "changes": changes(record).strip()}
+            if is_verified
+            else {}
+        )
         return {**row, "document": document.text, **cited}
+
+
+def _reported(record: Record) -> Record:
+    if record.error:
+        tell(f"document {record.id}: {record.error}")
+    return record

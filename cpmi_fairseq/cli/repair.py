@@ -1,4 +1,4 @@
-"""`cpmi repair`: summaries from anywhere, without the sentences that their documents lack."""
+"""`cpmi repair`: summaries from anywhere, with their unsupported sentences put right."""
 
 import argparse
 import sys
@@ -7,17 +7,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from cpmi_fairseq.api.repairer import Repairer
-from cpmi_fairseq.cli.model_options import refuse_flags
-from cpmi_fairseq.cli.records_run import SENTENCE_ACTIONS, count_actions
+from cpmi_fairseq.cli.checked_output import (
+    CHECKED_COUNTS,
+    add_checked_options,
+    checked_counts,
+    status_of,
+)
+from cpmi_fairseq.cli.model_options import add_base_url, refuse_flags
 from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
 from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import one_line_warnings
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import FIELDS, PRECISIONS, Settings
 from cpmi_fairseq.files.record_kinds import REPAIRS
+from cpmi_fairseq.files.summaries import REVIEW_MARK
 from cpmi_fairseq.verifying import display
 
-_OF_THE_MODEL = ("precision", "revision", "prompt")
+_OF_THE_MODEL = ("precision", "revision", "prompt", "base_url")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,21 +38,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     tries = FIELDS["mend_tries"]
     add("--mend-tries", type=int, default=tries.default, metavar="N", help=tries.metadata["help"])
-    add("--cite", action="store_true", help="in text output, give the evidence as citations")
-    add(
-        "--model", help="a summarizer to write sentences again (default: only trim, drop and quote)"
-    )
+    add_checked_options(parser)
+    add("--model", help="a model that corrects too (default: only the source's own words are used)")
+    add_base_url(parser)
     add("--revision", help="its branch, tag or commit on Hugging Face")
     add("--prompt", metavar="TEXT", help=FIELDS["prompt"].metadata["help"])
     add("--precision", choices=PRECISIONS, help="the summarizer's (default: fp32)")
     add("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     Settings().updated({name: getattr(args, name) for name in ("max_risk", "mend_tries", "prompt")})
     if args.model is None:
         refuse_flags(args, _OF_THE_MODEL, "--model")
-    run_job(_Repair(args))
+    return status_of(run_job(_Repair(args)), args)
 
 
 class _Repair(Job[Record]):
@@ -64,7 +69,9 @@ class _Repair(Job[Record]):
         if args.model:
             from cpmi_fairseq.api.summarizer import Summarizer
 
-            options = {name: value for name in _OF_THE_MODEL if (value := getattr(args, name))}
+            options = {
+                name: value for name in _OF_THE_MODEL if (value := getattr(args, name)) is not None
+            }
             with one_line_warnings():
                 summarizer = Summarizer.load(
                     args.model, preset="beam", device=args.device, **options
@@ -77,16 +84,22 @@ class _Repair(Job[Record]):
         return self._repairer.stream(documents)
 
     def count(self, record: Record) -> dict[str, int]:
-        return {"changed": bool(record.changes), **count_actions(record)}
+        return {"changed": bool(record.changes), **checked_counts(record)}
 
     def remarks(self, tally: Counter[str], seconds: float) -> list[str]:
-        actions = (f"{tally[each]:,} {each}" for each in SENTENCE_ACTIONS if tally[each])
+        actions = (f"{tally[each]:,} {each}" for each in CHECKED_COUNTS if tally[each])
         return [f"{tally['changed']:,} changed", *actions]
 
     def as_text(self, record: Record) -> str:
-        return f"{record.id}: {display.marked(record, self.args.cite)}{display.changes(record)}\n\n"
+        mark = f"{REVIEW_MARK} " if record.review else ""
+        text = display.marked(record, self.args.cite) + display.changes(record)
+        return f"{record.id}: {mark}{text}\n\n"
 
     def as_row(self, record: Record, document: Document) -> dict[str, Any]:
         row = {name: getattr(record, name) for name in ("id", "summary", "original", "risk")}
         row |= {"changes": display.changes(record).strip(), "document": document.text}
-        return row | {"cited": display.marked(record, cite=True), "warnings": record.warnings}
+        return row | {
+            "cited": display.marked(record, cite=True),
+            "warnings": record.warnings,
+            "review": record.review,
+        }

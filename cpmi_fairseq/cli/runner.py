@@ -25,6 +25,7 @@ from cpmi_fairseq.cli.messages import print_result
 from cpmi_fairseq.cli.workers import Worker
 from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.terminal import printable
 from cpmi_fairseq.files.journal import Journal, append
 from cpmi_fairseq.files.record_kinds import R
 
@@ -99,6 +100,8 @@ class _Run(Generic[R]):
             job.keep(index, record)
             with tqdm.external_write_mode():
                 print_result(render(job, form, index, document, record))
+                if form == "text" and (aside := job.aside(record)):
+                    print(printable(aside), file=sys.stderr)
         return self._tally
 
     def to_file(self) -> Counter[str]:
@@ -110,6 +113,10 @@ class _Run(Generic[R]):
             job.first_stored = next(journal.records(), None)
             settings = job.load()
             output.check(documents, settings)
+            if worker.leads and journal.has_failures():
+                deque(journal.unfinished(documents, settings), maxlen=0)  # Refuses another run's.
+                journal.forget_failures()
+            worker.wait_for_all()
             if documents:
                 self._fill(journal, documents, settings)
             elif worker.leads:

@@ -132,7 +132,7 @@ def run(args: argparse.Namespace) -> None:
         cache=metric_cache(args),
         batch_size=args.batch_size,
     )
-    tuning = job.run(load_summarizer(args), report)
+    tuning = job.run(load_summarizer(args, exact=True), report)
     print_result(trials_table(tuning).render(args.format))
     print(f"wrote {args.output / SETTINGS_FILE}; pass it to --preset", file=sys.stderr)
 

@@ -1,6 +1,7 @@
 """The named presets, and the settings file."""
 
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,12 @@ SETTINGS_FORMAT = Format("cpmi-settings", 1)
 _PAPER = {**Settings().to_json(PRIOR, PENALTY, RISK), "verify": False}
 del _PAPER["review_above"]
 _CONTEXT_AWARE = {**_PAPER, "prior": SELF, "renormalize": True, "tau": 0.0}
+_OF_THE_RULE = Settings().to_json(PRIOR, PENALTY).keys()
+
+# The models for which λ and τ were tuned, each with its default language model.
+KNOWN_RULES: dict[str, dict[str, float]] = {
+    "facebook/bart-large-xsum": {"lambda": Settings.lambda_, "tau": Settings.tau},
+}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": _PAPER,
@@ -31,6 +38,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "risk_model": "entailment",
     },
 }
+
+
+def names_a_decoder(preset: object, settings: Mapping[str, Any]) -> bool:
+    """Whether these ask for one decoder's exact behaviour, and not for the checked default."""
+    given = {name.rstrip("_"): value for name, value in settings.items() if value is not None}
+    is_cut_or_unchecked = given.get("whole") is False or given.get("verify") is False
+    return preset is not None or is_cut_or_unchecked or not given.keys().isdisjoint(_OF_THE_RULE)
 
 
 def preset_changes(preset: str | Path | None) -> dict[str, Any]:

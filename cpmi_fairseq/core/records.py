@@ -22,7 +22,7 @@ class Record:
 
     `tokens` are spelt as the model's tokenizer spells them (`Ġword`, `wor@@`). `lm_logprob`,
     `normalized_score` and `rank` are there only when a given summary was scored, and `review`
-    only with the setting `review_above`. `truncated` says that the source was cut, and
+    only when it was checked or rated for that. `truncated` says that the source was cut, and
     `unfinished` that a length limit cut the summary. `warnings` are sentences for the reader.
 
     A summary that was edited or put together has no trace of its own. `drafts` then holds each
@@ -57,9 +57,13 @@ class Record:
     sentences: list[dict[str, Any]] | None = None
     original: str | None = None
     changes: list[dict[str, Any]] | None = None
+    # The share of the original's claims that nothing in the summary now makes.
+    lost: float | None = None
     drafts: list[dict[str, Any]] | None = None
     # The files, or the texts of a list, that `document` is made of.
     files: list[dict[str, Any]] | None = None
+    # Why a chat server gave no summary. A run that is repeated asks for it again.
+    error: str | None = None
 
     @property
     def references(self) -> list[str]:

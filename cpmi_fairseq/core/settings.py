@@ -22,10 +22,11 @@ MAX_KEYWORD_TOKENS = 32
 MAX_PENALTY = 1000
 MAX_MEND_TRIES = 20
 MAX_LAMBDA = 1_000_000
+MAX_WORDS, MAX_FOCUS_CHARACTERS = 5000, 500
 
-# As `risk_model`: summaries are not rated.
 # Stored settings may name the .json weights of 0.2, and must still open.
 WEIGHTS_SUFFIXES = (".safetensors", ".json")
+# As `risk_model`: summaries are not rated.
 NO_RISK = "none"
 # The detector's tier that each name of a risk model stands for.
 RISK_MODELS = {**dict.fromkeys(("accurate", "entailment", "detector"), "accurate"), "fast": "fast"}
@@ -33,7 +34,7 @@ RISK_MODELS = {**dict.fromkeys(("accurate", "entailment", "detector"), "accurate
 # What a setting acts on. fairseq has its own flags for those of the search.
 SEARCH, PRIOR, PENALTY, RISK, SOURCE = "search", "prior", "penalty", "risk", "source"
 # These act on text, so fairseq's commands lack them.
-CHECK = "check"
+CHECK, STYLE = "check", "style"
 # Those that bear on the scores of a given summary.
 SCORING = PRIOR, PENALTY, RISK, SOURCE
 
@@ -93,10 +94,16 @@ class Settings:
     )
     whole: bool = _setting(False, CHECK, "read a long document in parts instead of cutting it")
     verify: bool = _setting(
-        False, CHECK, "check each sentence, and keep, mend or quote it; implies whole"
+        False,
+        CHECK,
+        "check each sentence, and keep, mend or quote it; implies whole (default: on, "
+        "unless a preset, --lm or a setting of the rule is given)",
     )
     max_risk: float = _setting(0.3, CHECK, "the risk, from 0 to 1, from which a sentence fails")
     mend_tries: int = _setting(4, CHECK, "most checks to spend on mending one sentence; 0 is none")
+    words: int = _setting(0, STYLE, "ask a chat model for at most this many words")
+    focus: str = _setting("", STYLE, "ask a chat model to focus on this")
+    bullets: bool = _setting(False, STYLE, "ask a chat model for a list")
 
     def __post_init__(self) -> None:
         for name, field in FIELDS.items():
@@ -135,6 +142,11 @@ class Settings:
             "max_risk": (0 <= self.max_risk <= 1, "from 0 to 1"),
             "mend_tries": (0 <= self.mend_tries <= MAX_MEND_TRIES, f"from 0 to {MAX_MEND_TRIES}"),
             "max_source_tokens": (self.max_source_tokens >= 0, "at least 0"),
+            "words": (0 <= self.words <= MAX_WORDS, f"from 0 to {MAX_WORDS:,}"),
+            "focus": (
+                len(self.focus) <= MAX_FOCUS_CHARACTERS and DOCUMENT not in self.focus,
+                f"at most {MAX_FOCUS_CHARACTERS} characters, without {DOCUMENT}",
+            ),
         }
         for name, (holds, rule) in rules.items():
             if not holds:
@@ -172,6 +184,8 @@ class Settings:
                 raise CpmiError(f"unknown setting {key!r}; the settings are {', '.join(FIELDS)}")
             if value is not None:
                 values[FIELDS[key.rstrip("_")].name] = math.inf if value == "inf" else value
+        if isinstance(values.get("words"), int) and "max_len" not in values:
+            values["max_len"] = max(self.max_len, 2 * values["words"])
         if "min_len" in values:
             values.setdefault("flexible_min_len", False)
         if isinstance(values.get("max_len"), int):

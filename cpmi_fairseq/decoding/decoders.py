@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.presets import KNOWN_RULES
 from cpmi_fairseq.core.settings import (
     AUTO,
     DEFAULT_LM,
@@ -13,9 +14,10 @@ from cpmi_fairseq.core.settings import (
     Settings,
 )
 from cpmi_fairseq.decoding.generator import CpmiGenerator
-from cpmi_fairseq.decoding.loading import Origin, Runtime, load_lm
+from cpmi_fairseq.decoding.loading import Origin, Runtime, load_lm, load_summarizer
 from cpmi_fairseq.decoding.models import Models
 from cpmi_fairseq.decoding.scorer import CpmiScorer
+from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.rule.objective import Objective
 from cpmi_fairseq.rule.priors import LanguageModelPrior
 
@@ -34,6 +36,27 @@ class Decoders:
         self._lm_was_named = lm != AUTO
         self._lm_name = lm if lm != AUTO else DEFAULT_LM if models.vocabulary.is_gpt2 else SELF
         self._lm_origin: Origin | None = None
+
+    @classmethod
+    def load(
+        cls,
+        model: str,
+        lm: str | None,
+        precision: str,
+        device: str | None,
+        tuned: bool,
+        revision: str | None,
+        bos: bool | None,
+    ) -> "Decoders":
+        runtime = Runtime(precision, pick_device(device, precision), tuned)
+        return cls(*load_summarizer(model, runtime, revision, bos), runtime, lm)
+
+    @property
+    def known_rule(self) -> dict[str, Any] | None:
+        """The λ and τ that are known to suit the model: those that it stores, or that we ship."""
+        own = {name: self.models.card.settings.get(name) for name in ("lambda", "tau")}
+        known = KNOWN_RULES.get(self._origin.name) if None in own.values() else own
+        return known if self._lm_name else None
 
     def settings(self, *changes: dict[str, Any], start: Settings | None = None) -> Settings:
         """`start`, by default the model's own settings, with each of `changes` in turn."""

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from cpmi_fairseq.core.documents import Document, DocumentLike, as_document, check_text, summary_of
 from cpmi_fairseq.core.errors import CpmiError
@@ -20,6 +21,11 @@ from cpmi_fairseq.text.segments import WORD, Segment
 
 _DECIMALS = 4
 _REMEMBERED_SOURCES = 128
+
+
+class Finding(NamedTuple):
+    verdict: SentenceVerdict
+    score: Score
 
 
 @dataclass(frozen=True)
@@ -117,35 +123,12 @@ class Detector:
         _, (verdict,) = self._ruled([(Segment(sentence, 0, len(sentence)), claim)], threshold)
         return verdict
 
-    def check_at(
-        self,
-        document: DocumentLike,
-        summary: str,
-        start: int,
-        end: int,
-        threshold: float | None = None,
-    ) -> SentenceVerdict:
-        """The verdict that `check` gives the claim at `summary[start:end]`. No other is scored.
-
-        Offsets count from the start of `summary`. Several claims get the verdict of the worst,
-        with the unsupported words of them all. A place that holds no claim is not supported.
-        """
-        threshold, source = self._chosen(threshold), self.source(document)
-        length = len(check_text(summary, "the summary"))
-        if not (isinstance(start, int) and isinstance(end, int) and 0 <= start <= end <= length):
-            raise CpmiError(f"{start!r} to {end!r} is no place in a summary of {length} characters")
-        found = claims_of(source, summary, range(start, end))
-        if not found:
-            return SentenceVerdict(summary[start:end], start, end, risk=1.0, supported=False)
-        _, verdicts = self._ruled(found, threshold)
-        start, end = verdicts[0].start, verdicts[-1].end
-        return replace(
-            max(verdicts, key=lambda each: (not each.supported, each.risk)),
-            text=summary[start:end],
-            start=start,
-            end=end,
-            unsupported=[word for each in verdicts for word in each.unsupported],
-        )
+    def findings(
+        self, document: DocumentLike, summary: str, at: range | None, threshold: float
+    ) -> list[Finding]:
+        """What `check` finds of the claims that overlap those characters. No other is scored."""
+        scores, verdicts = self._ruled(claims_of(self.source(document), summary, at), threshold)
+        return list(map(Finding, verdicts, scores))
 
     def detect(self, documents: Iterable[Document]) -> Iterator[Detection]:
         """The verdict on each document's own summary, as a record to store."""

@@ -22,15 +22,17 @@ _MOST_PARENTS, _MOST_PARENT_CHARACTERS = 3, 200
 class Passage:
     """A sentence, a table's row, a JSON value, or a part of a very long one of these.
 
-    `sentence` and `file` are places in the source's lists. `plain` is what a model reads: a row
-    with its columns' names and units, or a value with its keys. `context` is read before that,
-    the outermost first: its heading, a list's lead-in and outer items, a table's caption, a
-    record's name. `title` is its document's, and is empty unless the source has several.
+    `sentence` and `file` are places in the source's lists. `said` is it as plain text: a row with
+    its columns' names and units, or a value with its keys. A model reads that normalized, as
+    `plain`, and `context` before it, the outermost first: its heading, a list's lead-in and outer
+    items, a table's caption, a record's name. `title` is its document's, and is empty unless the
+    source has several.
     """
 
     span: Span
     sentence: int
     speaker: str
+    said: str
     plain: str
     context: tuple[str, ...] = ()
     title: str = ""
@@ -50,7 +52,8 @@ def passages_of(sentences: Sequence[Segment], first: int, file: int, title: str)
         context = tuple(_context(block, as_parent))
         for span, text in _parts(sentence, block):
             if plain := normalize(text):
-                found.append(Passage(span, index, sentence.speaker, plain, context, title, file))
+                said = sentence.speaker, " ".join(text.split()), plain
+                found.append(Passage(span, index, *said, context, title, file))
                 as_parent[block] = plain
     return found
 

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.detection.likeness import Likeness, aligned
 from cpmi_fairseq.detection.reading import Reads
 from cpmi_fairseq.detection.scorer import Score
 from cpmi_fairseq.detection.signals import Observation, Observer, Setting
@@ -14,7 +15,7 @@ from cpmi_fairseq.detection.weights import Weights
 _SPREAD = 0.5
 # A further passage is cited if it brings the claim's content words this much nearer, in all.
 _LEAST_GAIN = 0.3
-_CERTAIN = 0.99
+_CERTAIN, _DOUBTED_FROM = 0.99, 0.05
 
 
 class Rater:
@@ -40,6 +41,7 @@ class Rater:
             contradiction,
             objection=figures.reason if figures.wrong else "",
             working="" if figures.wrong else figures.reason,
+            likeness=_likeness(seen) if risk >= _DOUBTED_FROM else None,
         )
 
     def _evidence(self, seen: Observation, is_likely: bool) -> list[Span]:
@@ -61,3 +63,11 @@ class Rater:
             if is_related and (gain >= _LEAST_GAIN or not cited):
                 cited.append(place)
         return list(dict.fromkeys(source.as_evidence(premise[place]) for place in cited))
+
+
+def _likeness(seen: Observation) -> Likeness:
+    setting, read = seen.setting, seen.reading.cosines
+    cosines = np.zeros((len(read), len(setting.claim.words), read.shape[2]), read.dtype)
+    cosines[:, setting.spoken] = read
+    said = [setting.claim.source.passages[index].said for index in setting.premise]
+    return aligned(said, list(setting.prompt.passages), cosines)

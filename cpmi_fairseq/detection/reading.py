@@ -1,5 +1,6 @@
 """One pass of an entailment model over a premise and a claim, and what is kept of it."""
 
+import bisect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -13,6 +14,7 @@ from torch.nn import functional
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection import classifiers
 from cpmi_fairseq.detection.deberta import Deberta, Layer, Memory, is_deberta_v3
+from cpmi_fairseq.text.segments import WORD
 from cpmi_fairseq.text.words import normalize
 
 _MOST_PREMISE_TOKENS, _MOST_CONTEXT_TOKENS, _MOST_TOKENS_A_WORD = 520, 80, 24
@@ -46,6 +48,7 @@ class Reading(NamedTuple):
     pooling: Tensor  # [words, rows]: takes the mean of each word's tokens
     matches: np.ndarray  # [words, depths, passages]: the cosine with the passage's nearest token
     places: np.ndarray  # [words, depths]: where in the premise the nearest token is
+    cosines: np.ndarray  # [depths, words, the premise's words]
 
 
 class UpperModel(NamedTuple):
@@ -116,7 +119,29 @@ class Reader:
         matches = torch.tensordot(pooling, torch.stack(nearest, dim=2), dims=1).cpu().numpy()
         places = cosines.argmax(2)[pooling.argmax(1)].cpu().numpy()
         states = inputs[self._lower][rows]
-        return Reading(states, memories, buckets, functional.pad(pooling, (1, 0)), matches, places)
+        by_words = self._by_words(cosines, pooling, prompt.passages, by_passage)
+        pooling = functional.pad(pooling, (1, 0))
+        return Reading(states, memories, buckets, pooling, matches, places, by_words)
+
+    def _by_words(
+        self, cosines: Tensor, pooling: Tensor, passages: Sequence[str], kept: list[list[int]]
+    ) -> np.ndarray:
+        """The tokens' cosines, with each word of the premise standing for its nearest token."""
+        offsets = self._tokenizer(
+            list(passages), add_special_tokens=False, verbose=False, return_offsets_mapping=True
+        ).offset_mapping
+        owners, count = [], 0
+        for passage, spans, tokens in zip(passages, offsets, kept, strict=True):
+            ends = [word.end() for word in WORD.finditer(passage)]
+            own = (
+                min(bisect.bisect_left(ends, end), len(ends) - 1) for _, end in spans or [(0, 0)]
+            )
+            owners += [count + word for word in own][: len(tokens)]
+            count += len(ends)
+        index = torch.tensor(owners, device=self.device).expand_as(cosines)
+        nearest = cosines.new_zeros((*cosines.shape[:2], count))
+        nearest.scatter_reduce_(2, index, cosines, "amax")
+        return torch.tensordot(pooling, nearest, dims=1).transpose(0, 1).half().cpu().numpy()
 
     def _tokenized(self, prompt: Prompt) -> tuple[list[list[int]], list[int], list[list[int]]]:
         unknown = [self._tokenizer.unk_token_id]

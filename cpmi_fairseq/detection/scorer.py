@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from cpmi_fairseq.detection.claims import Claim
+from cpmi_fairseq.detection.likeness import Likeness
 from cpmi_fairseq.detection.verdict import Span
 
 # From this `contradiction` on, an unsupported claim is contradicted.
@@ -17,7 +18,7 @@ class Score(NamedTuple):
     the best first, if the scorer can tell. `contradiction` is the probability that the source says
     otherwise, and is not just silent, if the claim is unsupported. `objection` and `working` are
     the reasons to give if it fails and if it passes, where the scorer knows them. `is_checked` is
-    false for a claim that could not be judged at all.
+    false for a claim that could not be judged at all. `likeness` may come with a doubted claim.
     """
 
     risk: float
@@ -27,6 +28,7 @@ class Score(NamedTuple):
     objection: str = ""
     working: str = ""
     is_checked: bool = True
+    likeness: Likeness | None = None
 
     @classmethod
     def throughout(cls, claim: Claim, risk: float, evidence: Sequence[Span] = ()) -> "Score":

@@ -53,7 +53,8 @@ def _read(claim: Claim, rate: Rates) -> Score:
         return whole
     apart = _joined([_read_once(fact, rate) for fact in facts])
     risk = 1 / (1 + math.exp(-say * _log_odds(apart.risk) - (1 - say) * _log_odds(whole.risk)))
-    return apart._replace(risk=risk, words=[risk * (each / apart.risk) for each in apart.words])
+    words = [risk * (each / apart.risk) for each in apart.words]
+    return apart._replace(risk=risk, words=words, likeness=whole.likeness)
 
 
 def _read_once(claim: Claim, rate: Rates) -> Score:
@@ -67,7 +68,8 @@ def _joined(parts: Sequence[Score]) -> Score:
     evidence = dict.fromkeys([*best, *(span for part in ordered for span in part.evidence)])
     words = [risk for part in parts for risk in part.words]
     working = " ".join(filter(None, (part.working for part in parts)))
-    return worst._replace(words=words, evidence=list(evidence), working=working)
+    likeness = None if parts[1:] else worst.likeness
+    return worst._replace(words=words, evidence=list(evidence), working=working, likeness=likeness)
 
 
 def _is_close(score: Score, threshold: float) -> bool:

@@ -1,4 +1,4 @@
-"""The fast stepper for causal models of Llama's shape: Llama, SmolLM, Mistral and Qwen."""
+"""The fast stepper for causal models of Llama's shape: Llama, SmolLM, Mistral, Qwen, Granite."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from cpmi_fairseq.engine.remembering import RemembersSources
 from cpmi_fairseq.engine.tree_decoding import TreeDecoding
 from cpmi_fairseq.engine.tuned import chunks, output_projection, positions_of
 
-_FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
+_FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "granite")
 # Other kinds of rotation change with the length of the whole batch.
 _FIXED_ROTATIONS = ("default", "linear", "llama3", "yarn")
 
@@ -45,6 +45,8 @@ class LlamaStepper(RemembersSources):
         self.shape = Shape(len(body.layers), *heads, body.layers[0].self_attn.head_dim)
         self.attention = fastest_attention(precision, self.device, pads_sources=False)
         self.pads_sources = isinstance(self.attention, TorchAttention)
+        self._embedding_scale = getattr(config, "embedding_multiplier", 1)
+        self._logit_scale = 1 / getattr(config, "logits_scaling", 1)
         self._rotary = body.rotary_emb
         self._last_norm = rms_norm(body.norm)
         self.project = output_projection(model.lm_head.weight.detach(), precision, true_logits)
@@ -68,13 +70,13 @@ class LlamaStepper(RemembersSources):
 
     def hidden_states(self, tokens: Tensor, positions: Tensor, attend: Attend) -> Tensor:
         """[tokens, width]; which token sees which is up to `attend`."""
-        x = self.embeddings[tokens].float()
+        x = self.embeddings[tokens].float().mul_(self._embedding_scale)
         cos, sin = (part[0, :, None] for part in self._rotary(x, positions[None]))
         # With the sign of the first half folded in, a rotation is a roll and two products.
         sin[:, :, : self.shape.head_width // 2].neg_()
         for number, layer in enumerate(self._layers):
             layer.add_to(x, number, attend, cos, sin)
-        return self._last_norm(x)
+        return self._last_norm(x).mul_(self._logit_scale)
 
     def _read_prompts(self, prompts: list[Tensor]) -> Iterator[Any]:
         for chunk in chunks(prompts, self.device):
@@ -96,6 +98,9 @@ class _Layer:
         attention, feed = layer.self_attn, layer.mlp
         self._dtype = DTYPES[precision]
         self._heads, self._rotated_heads = heads, heads + key_heads
+        self._residual_scale = getattr(layer, "residual_multiplier", 1)
+        # Attention divides by the root of a head's width, and Granite asks for another scale.
+        self._query_scale = round(attention.scaling * attention.head_dim**0.5, 12)
         self._self_norm = rms_norm(layer.input_layernorm)
         self._self_in = linear(attention.q_proj, attention.k_proj, attention.v_proj)
         self._self_out = linear(attention.o_proj)
@@ -116,9 +121,12 @@ class _Layer:
             for part, norm in zip(parts, self._head_norms, strict=True):
                 part.copy_(norm(part.float()))
         rotated.copy_((rotated * cos).addcmul_(rotated.roll(head_width // 2, dims=2), sin))
-        x += self._self_out(attend(number, projected).to(dtype))
+        if self._query_scale != 1:
+            rotated[:, : self._heads].mul_(self._query_scale)
+        x.add_(self._self_out(attend(number, projected).to(dtype)), alpha=self._residual_scale)
         normed = self._feed_norm(x).to(dtype)
-        x += self._feed_out(self._gate(normed).mul_(self._feed_in(normed)))
+        fed = self._feed_out(self._gate(normed).mul_(self._feed_in(normed)))
+        x.add_(fed, alpha=self._residual_scale)
 
 
 class _LlamaDecoding(TreeDecoding):

@@ -7,6 +7,7 @@ index and every file is in ascending order, so resuming is a merge and holds not
 
 import fcntl
 import heapq
+import itertools
 import json
 import os
 import shutil
@@ -94,6 +95,25 @@ class Journal(Generic[R]):
             entry = next(entries, None)
         if entry is not None:
             raise CpmiError(f"{self.path}: has more records than the input has documents; {ADVICE}")
+
+    def has_failures(self) -> bool:
+        return any(entry.stored.get("error") for entry in self._entries())
+
+    def forget_failures(self) -> None:
+        """Makes the documents whose records have an `error` unfinished again.
+
+        The records after the first such one wait in a part, so that a kill loses none.
+        """
+        first = next(entry.position for entry in self._entries() if entry.stored.get("error"))
+        written = sum(1 for _ in self._entries_of(self.path))
+        earlier = list(self._parts.glob("*.jsonl"))
+        with self.appending(alone=False) as file:
+            for entry in self._entries():
+                if entry.position >= min(first, written) and not entry.stored.get("error"):
+                    file.write(json_line(entry.stored).encode())
+        os.truncate(self.path, sum(map(len, itertools.islice(self._whole_lines(self.path), first))))
+        for path in earlier:
+            path.unlink()
 
     @contextmanager
     def appending(self, alone: bool) -> Iterator[BinaryIO]:

@@ -13,7 +13,7 @@ from cpmi_fairseq.core.settings import Settings
 from cpmi_fairseq.core.version import VERSION
 
 # A model may move or be renamed between runs; its fingerprint is what counts.
-_MODEL_NAMES = ("model", "lm", "model_revision", "lm_revision")
+_MODEL_NAMES = ("model", "lm", "model_revision", "lm_revision", "base_url")
 
 
 class Storable(Protocol):

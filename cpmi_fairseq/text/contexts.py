@@ -14,7 +14,7 @@ _MOST_WORDS, _MOST_LEAD_WORDS, _LEAST_USEFUL_WORDS = 40, 24, 6
 _MOST_LEADS = 4
 # Some scripts have no spaces to count words by.
 _MOST_CHARACTERS = 400
-_BOLD_LABEL = re.compile(r"(\*\*|__)(?P<name>[^*_]{1,80}?)(?::\1|\1:|\1 [-–—])\s")
+BOLD_LABEL = re.compile(r"(\*\*|__)(?P<name>[^*_]{1,80}?)(?::\1|\1:|\1 [-–—])\s")
 _LISTED = ("item", "header", "row", "value", "record")
 
 
@@ -111,7 +111,7 @@ def _over_empty(block: Block | None, own: Context, handed: dict[Block | None, Co
 
 def _label(sentence: Segment) -> str:
     """The label or the speaker that the later sentences of this one's block stand under."""
-    if bold := _BOLD_LABEL.match(sentence.text):
+    if bold := BOLD_LABEL.match(sentence.text):
         name = bold["name"]
     elif not sentence.is_claim and sentence.text.startswith(("**", "__")):
         name = without_frame(plain_sentence(sentence.text)).rstrip(".: ")

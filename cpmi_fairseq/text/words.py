@@ -33,6 +33,7 @@ _NUMERAL = "[¼-¾⅐-⅟₀-₉①-⒛]"
 _BESIDE_NUMERAL = re.compile(rf"(?<=\d)(?=[.,]?{_NUMERAL})|(?<={_NUMERAL})(?=[.,]?\d)")
 _TERM = re.compile(r"\^-?\d+|\d+(?:[.,]\d+)*|[^\W\d_]+")
 _POSSESSIVE = re.compile(r"'s\b")
+_VOWEL_SOUND = re.compile(r"(?i)(?!eu|one\b)[aeio]|u(?![nst]i|s[eu]|[sk]\b)|hour|hon[eo]|8|1[18]\b")
 _LONGEST_STEMMED, _REMEMBERED_STEMS = 40, 50_000
 
 _NUMBER_WORDS = (
@@ -87,3 +88,7 @@ def stem(term: str) -> str:
 
 def content_stems(text: str) -> set[str]:
     return {stem(term) for term in terms(text) if term not in FUNCTION_WORDS}
+
+
+def indefinite_article(following: str) -> str:
+    return "an" if _VOWEL_SOUND.match(following) else "a"

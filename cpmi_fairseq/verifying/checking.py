@@ -1,24 +1,36 @@
 """Going through a summary: each sentence is kept, mended, replaced by a quote, or dropped."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 
 from cpmi_fairseq.detection.claims import claims_of
-from cpmi_fairseq.detection.detector import Detector
+from cpmi_fairseq.detection.detector import Detector, Finding
 from cpmi_fairseq.detection.english_only import obstacle
+from cpmi_fairseq.detection.ruling import on_blank
+from cpmi_fairseq.detection.scorer import Score
 from cpmi_fairseq.detection.verdict import UNCHECKED, SentenceVerdict
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, leans_back, repeats
 from cpmi_fairseq.text.segments import Segment
+from cpmi_fairseq.verifying.correcting import with_subject
+from cpmi_fairseq.verifying.dependence import has_lost_its_lead_in, lost_antecedent
 from cpmi_fairseq.verifying.drafts import Correction, Draft
-from cpmi_fairseq.verifying.editing import DROPPED, KEPT, QUOTED, EditedSummary, Outcome
-from cpmi_fairseq.verifying.mending import Mender
-from cpmi_fairseq.verifying.quoting import Quote, best_quote
+from cpmi_fairseq.verifying.editing import (
+    CORRECTED,
+    DROPPED,
+    KEPT,
+    QUOTED,
+    REWRITTEN,
+    EditedSummary,
+    Outcome,
+    merged,
+    moved,
+)
+from cpmi_fairseq.verifying.mending import SHARES, Mender
+from cpmi_fairseq.verifying.quoting import Slot, best_quote
 
-# Beside other sentences, a quote must hold this share of the words that it replaces.
-_LEAST_MATCH = 0.5
-# The first sentence carries the main point, so a looser quote is better than none.
-_LEAST_MATCH_AT_FIRST = 0.3
+# A sentence is compared with this many on each side, which keeps the time linear.
+_NEIGHBOURS = 20
 _BROKEN = "it breaks off"
 _ORPHANED = "it leans on a sentence that was replaced"
 
@@ -31,127 +43,145 @@ class DraftCheck:
     ) -> None:
         self._draft, self._detector, self._max_risk = draft, detector, max_risk
         self._tries, self._can_write = tries, can_write
-        found = claims_of(detector.source(draft.document), draft.summary)
-        self._sentences = [sentence for sentence, _ in found]
-        self._edited = EditedSummary(draft.summary, keeps_tail=not draft.is_ours)
+        self._source = detector.source(draft.document)
+        self._sentences = [sentence for sentence, _ in claims_of(self._source, draft.summary)]
+        # The verdicts that sentences failed in the finished summary, by their starts in the draft.
+        self._condemned: dict[int, SentenceVerdict] = {}
 
-    def run(self) -> Generator[Correction, list[str], EditedSummary]:
-        for number, sentence in enumerate(self._sentences):
-            self._edited.settle((yield from self._settle(number, sentence)))
-        if self._draft.is_ours and self._draft.document.text.strip():
-            self._finish()
-        return self._edited
+    def run(self) -> Generator[Correction, list[str], tuple[EditedSummary, list[SentenceVerdict]]]:
+        """Returns the edited summary, and the verdicts that `cpmi detect` would give it."""
+        while True:
+            self._edited = EditedSummary(self._draft.summary, keeps_tail=not self._draft.is_ours)
+            for number, sentence in enumerate(self._sentences):
+                self._edited.settle((yield from self._settle(number, sentence)))
+            if self._draft.is_ours and self._draft.document.text.strip():
+                self._finish()
+            verdicts = self._edited.verdicts_if_untouched() or [
+                each.verdict
+                for each in self._detector.findings(
+                    self._draft.document, self._edited.text, None, self._max_risk
+                )
+            ]
+            failed = {
+                outcome.original.start: verdict
+                for outcome, verdict in self._edited.paired(verdicts)
+                if outcome and not (verdict.supported or outcome.may_fail)
+            }
+            if failed.keys() <= self._condemned.keys():
+                return self._edited, verdicts
+            self._condemned |= failed
 
     def _finish(self) -> None:
         """Drop a last sentence that announces what is now gone, and leave no summary empty."""
         outcomes = list(self._edited.outcomes)
         for place in reversed(range(len(outcomes))):
-            verdict = outcomes[place].verdict
-            if verdict and verdict.verdict == UNCHECKED:
+            outcome = outcomes[place]
+            if outcome.text and (outcome.may_fail or not breaks_off(outcome.text)):
                 break
-            if verdict and (outcomes[place].action == QUOTED or not breaks_off(verdict.text)):
-                break
-            if verdict:
-                outcomes[place] = Outcome(outcomes[place].original, DROPPED, None, _BROKEN)
+            if outcome.text:
+                outcomes[place] = Outcome(outcome.original, DROPPED, "", _BROKEN, is_lost=False)
         self._edited = EditedSummary(self._draft.summary, keeps_tail=False)
-        if not any(outcome.verdict for outcome in outcomes):
+        if not any(outcome.text for outcome in outcomes):
             whole = Segment(self._draft.summary, 0, len(self._draft.summary))
-            last = len(self._sentences)
-            outcomes = [self._quote_or_drop(last, whole, "it makes no whole claim", None)]
+            last = self._quote_or_drop(len(self._sentences), whole, "it makes no whole claim", None)
+            outcomes = [last] if last.text or not outcomes else outcomes
         for outcome in outcomes:
             self._edited.settle(outcome)
 
     def _settle(self, number: int, sentence: Segment) -> Generator[Correction, list[str], Outcome]:
-        document, kept = self._draft.document, self._edited.kept
-        if self._has_lost_its_lead_in(sentence):
-            return Outcome(sentence, DROPPED, None, "its lead-in is gone")
-        kind = sentence.block and sentence.block.kind
-        is_last = number == len(self._sentences) - 1
-        minds_form = self._draft.is_ours and not self._is_foreign(sentence)
-        if minds_form and repeats(sentence.text, kept):
-            return Outcome(sentence, DROPPED, None, "it repeats an earlier sentence")
-        is_at_the_limit = self._draft.record.unfinished and sentence.end == len(self._draft.summary)
-        is_broken = breaks_off(sentence.text) or (
-            is_at_the_limit and not is_finished(sentence.text)
-        )
-        if minds_form and is_last and is_broken:
-            reason = "the length limit cut it" if is_at_the_limit else _BROKEN
-            if kept:
-                return Outcome(sentence, DROPPED, None, reason)
-            return self._quote_or_drop(number, sentence, reason, None)
-        if minds_form and self._has_lost_its_subject(sentence):
-            objection, reason = None, _ORPHANED
+        if has_lost_its_lead_in(sentence, self._edited):
+            return Outcome(sentence, DROPPED, "", "its lead-in is gone", is_lost=True)
+        if condemned := self._condemned.get(sentence.start):
+            return Outcome(sentence, DROPPED, "", condemned.reason or "", condemned, is_lost=True)
+        # The tests of a sentence's form know only English.
+        is_english = not (self._detector.english_only and obstacle(self._source, sentence.text))
+        if is_english and self._draft.is_ours and (outcome := self._by_form(number, sentence)):
+            return outcome
+        check, kind = partial(self._in_place, sentence), sentence.block and sentence.block.kind
+        failed = None
+        if is_english and (antecedent := lost_antecedent(sentence, self._edited)):
+            reason, named = _ORPHANED, with_subject(sentence.text, antecedent)
+            if named and check(named).verdict.supported:
+                return Outcome(sentence, CORRECTED, named, reason)
         else:
-            objection = self._in_place(sentence, sentence.text, self._max_risk)
-            # A table cannot lose its header, so one that fails stays, marked as unsupported.
-            # So does a sentence that could not be judged.
-            if objection.supported or kind == "header" or objection.verdict == UNCHECKED:
-                return Outcome(sentence, KEPT, objection)
-            reason = objection.reason or ""
-        if kind == "row":  # Prose cannot take the place of a table's row.
-            return Outcome(sentence, DROPPED, None, reason, objection)
-        others = self._others(number)
-        check = partial(self._in_place, sentence)
-        mender = Mender(check, self._max_risk, document, others, self._tries)
+            failed = check(sentence.text)
+            verdict, reason = failed.verdict, failed.verdict.reason or ""
+            # A sentence that could not be judged stays, and the summary is then not supported.
+            if verdict.supported or verdict.verdict == UNCHECKED:
+                may_fail = not verdict.supported
+                return Outcome(sentence, KEPT, sentence.text, verdict=verdict, may_fail=may_fail)
+        objection = failed and failed.verdict
+        is_prose = kind not in ("header", "row", "heading")
         request = Correction(self._draft, sentence.text, self._edited.before(sentence))
-        if mended := (yield from mender.mend(objection, request if self._can_write else None)):
-            return Outcome(sentence, *mended, reason, objection)
+        others = self._others(number)
+        mender = Mender(check, self._max_risk, self._draft.document, others, self._tries)
+        if mend := (
+            yield from mender.mend(failed, request if self._can_write and is_prose else None)
+        ):
+            return Outcome(sentence, mend.action, mend.text, reason, objection)
+        if kind == "header":  # A table cannot do without it.
+            return Outcome(sentence, KEPT, sentence.text, verdict=objection, may_fail=True)
+        if not is_prose:
+            return Outcome(sentence, DROPPED, "", reason, objection, is_lost=True)
         return self._quote_or_drop(number, sentence, reason, objection)
+
+    def _by_form(self, number: int, sentence: Segment) -> Outcome | None:
+        """The outcome of a sentence of our own that repeats another, or breaks off."""
+        earlier = self._edited.last_kept(_NEIGHBOURS)
+        if repeats(sentence.text, earlier):
+            return Outcome(sentence, DROPPED, "", "it repeats an earlier sentence")
+        is_at_the_limit = self._draft.record.unfinished and sentence.end == len(self._draft.summary)
+        is_cut = is_at_the_limit and not is_finished(sentence.text)
+        if number < len(self._sentences) - 1 or not (is_cut or breaks_off(sentence.text)):
+            return None
+        reason = "the length limit cut it" if is_at_the_limit else _BROKEN
+        if earlier:
+            return Outcome(sentence, DROPPED, "", reason)
+        return self._quote_or_drop(number, sentence, reason, None)
 
     def _quote_or_drop(
         self, number: int, sentence: Segment, reason: str, objection: SentenceVerdict | None
     ) -> Outcome:
-        kept, later = self._edited.kept, self._sentences[number + 1 :]
-        source = self._detector.source(self._draft.document)
-        is_only_chance = not kept and not later
-        others = [] if is_only_chance else self._others(number)
-        room = self._draft.most_words - sum(len(each.split()) for each in others)
-        quote = best_quote(source, sentence.text, kept, others, room)
-        if quote is None or not (is_only_chance or self._is_worth_it(quote, room, later)):
-            return Outcome(sentence, DROPPED, None, reason, objection)
-        verdict = self._in_place(sentence, quote.text, self._max_risk)
-        if not (verdict.supported or is_only_chance):
-            return Outcome(sentence, DROPPED, None, reason, objection)
-        return Outcome(sentence, QUOTED, verdict, reason, objection)
-
-    def _in_place(self, sentence: Segment, text: str, limit: float) -> SentenceVerdict:
-        """The verdict on `text` where `sentence` stands, with offsets from the start of `text`."""
-        before = self._edited.before(sentence)
-        summary, start = before + text + self._draft.summary[sentence.end :], len(before)
-        document, end = self._draft.document, start + len(text)
-        found = self._detector.check_at(document, summary, start, end, limit)
-        words = [replace(w, start=w.start - start, end=w.end - start) for w in found.unsupported]
-        own = [word for word in words if word.start >= 0 and word.end <= len(text)]
-        return replace(found, text=text, start=0, end=len(text), unsupported=own)
-
-    def _is_worth_it(self, quote: Quote, room: int, later: Sequence[Segment]) -> bool:
-        # One turn of a dialogue reads badly among sentences that report it.
-        if self._detector.source(self._draft.document).is_conversation:
-            return False
-        is_needed = not self._edited.kept or bool(later and leans_back(later[0].text))
-        least = _LEAST_MATCH_AT_FIRST if is_needed else _LEAST_MATCH
-        return quote.stands_alone and quote.match >= least and len(quote.text.split()) <= room
-
-    def _is_foreign(self, sentence: Segment) -> bool:
-        """The tests of a sentence's form know only English, too."""
-        source = self._detector.source(self._draft.document)
-        return self._detector.english_only and bool(obstacle(source, sentence.text))
-
-    def _has_lost_its_subject(self, sentence: Segment) -> bool:
-        outcomes = self._edited.outcomes
-        was_replaced = bool(outcomes) and outcomes[-1].action in (QUOTED, DROPPED)
-        is_gone = was_replaced and (outcomes[-1].objection or outcomes[-1].reason == _ORPHANED)
-        return bool(is_gone) and leans_back(sentence.text)
-
-    def _has_lost_its_lead_in(self, sentence: Segment) -> bool:
-        """Without "Avoid these:", the items of its list would read as advice."""
-        block = sentence.block
-        leads = {each.end for each in block.parents} if block and block.kind == "item" else ()
-        return any(
-            each.original.end in leads and each.action in (QUOTED, DROPPED)
-            for each in self._edited.outcomes
-            if each.original.text.rstrip("*_").endswith(":")
+        earlier, later = self._edited.last_kept(_NEIGHBOURS), self._sentences[number + 1 :][:1]
+        others = self._others(number)
+        slot = Slot(
+            sentence,
+            self._edited.lead_of(sentence),
+            earlier,
+            others,
+            room=self._draft.most_words - sum(len(each.split()) for each in others),
+            evidence=objection.evidence if objection else [],
+            is_needed=not earlier or bool(later and leans_back(later[0].text)),
         )
+        dropped = Outcome(sentence, DROPPED, "", reason, objection, is_lost=True)
+        quote, is_only_chance = best_quote(self._source, slot), not others
+        if quote is None or not (quote.is_apt or is_only_chance):
+            return dropped
+        text = self._edited.marks(sentence).around(quote.text)
+        verdict = self._in_place(sentence, text).verdict
+        # Under a label such as "Decisions", the source's own words can still mislead.
+        share = SHARES[REWRITTEN] if slot.lead else 1
+        if verdict.supported and verdict.risk <= share * self._max_risk:
+            return Outcome(sentence, QUOTED, text, reason, objection, is_lost=not quote.is_apt)
+        if is_only_chance and self._draft.is_ours:
+            return Outcome(sentence, QUOTED, text, reason, objection, is_lost=True, may_fail=True)
+        return dropped
+
+    def _in_place(self, sentence: Segment, text: str) -> Finding:
+        """What is found of `text` in the place of `sentence`, with offsets from its start."""
+        summary, start = self._edited.around(sentence, text)
+        place = range(start, start + len(text))
+        found = self._detector.findings(self._draft.document, summary, place, self._max_risk)
+        if not found:
+            return Finding(replace(on_blank(text), reason="It makes no claim."), Score(1.0, []))
+        verdict = moved(merged([each.verdict for each in found], summary), -start)
+        own = [word for word in verdict.unsupported if word.start >= 0 and word.end <= len(text)]
+        # Marks that a dropped sentence left may stand before it.
+        risks = list(found[0].score.words)[-len(text.split()) :] if len(found) == 1 else []
+        is_alone = len(found) == 1 and len(found[0].score.words) == len(text.split())
+        score = found[0].score if is_alone else Score(verdict.risk, risks)
+        return Finding(replace(verdict, text=text, start=0, end=len(text), unsupported=own), score)
 
     def _others(self, number: int) -> list[str]:
-        return [*self._edited.kept, *(each.text for each in self._sentences[number + 1 :])]
+        later = self._sentences[number + 1 : number + 1 + _NEIGHBOURS]
+        return [*self._edited.last_kept(_NEIGHBOURS), *(each.text for each in later)]

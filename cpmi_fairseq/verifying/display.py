@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.detection.verdict import UNCHECKED, Evidence, SentenceVerdict, sentences_from_json
 from cpmi_fairseq.text.words import content_stems
+from cpmi_fairseq.verifying.verifier import MOST_LOST
 
 QUOTE_MARKS = "«", "»"
 
@@ -26,15 +27,20 @@ def marked(record: Record, cite: bool = False) -> str:
 
 
 def changes(record: Record) -> str:
-    """A line for each sentence that was changed or left unchecked, and one for the reason."""
+    """Lines on each sentence that was changed, removed or left unchecked, and on what was lost."""
     noted = [(change["action"], change) for change in record.changes or ()]
     noted += [
-        (UNCHECKED, each) for each in record.sentences or () if each.get("verdict") == UNCHECKED
+        (UNCHECKED if each.get("verdict") == UNCHECKED else "unsupported", each)
+        for each in record.sentences or ()
+        if not each["supported"]
     ]
-    return "".join(
-        f"\n  {label}: {' '.join(each['text'].split())}\n    ({each['reason']})"
+    lines = [
+        f"  {label}: {' '.join(each['text'].split())}\n    ({each.get('reason')})"
         for label, each in noted
-    )
+    ]
+    if (record.lost or 0) > MOST_LOST:
+        lines.append(f"  It lost {record.lost:.0%} of its claims, so it needs a review.")
+    return "".join(f"\n{line}" for line in lines)
 
 
 def _needed(sentence: SentenceVerdict) -> Iterator[Evidence]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from cpmi_fairseq.core.documents import Document
 from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.detection.verdict import SentenceVerdict
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,11 @@ class Draft:
 
 @dataclass(frozen=True)
 class Correction:
-    """A request to write `sentence` of `draft` again, after the text `before`.
+    """A request to correct `sentence` of `draft`, which failed with `objection`.
 
-    The new sentence starts with `opening`, and avoids the words in `barred`. With a `part`, the
-    writer reads only that much of the document.
+    A writer that follows instructions is given the objection. Any other goes on from `before` and
+    `opening`, avoids the words in `barred`, and with a `part` reads only that much of the document.
+    If the request `is_free`, the new sentence need not resemble the old.
     """
 
     draft: Draft
@@ -42,6 +44,8 @@ class Correction:
     opening: str = ""
     barred: Sequence[str] = ()
     part: str | None = None
+    objection: SentenceVerdict | None = None
+    is_free: bool = False
 
 
 # Answers each request with sentences, the best first.

@@ -1,35 +1,46 @@
 """A summary whose sentences are replaced or removed in turn, with all else left byte for byte."""
 
+import bisect
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from cpmi_fairseq.detection.verdict import SentenceVerdict
 from cpmi_fairseq.text.blocks import Block, blocks
-from cpmi_fairseq.text.segments import Segment
+from cpmi_fairseq.text.segments import Segment, segments_of
+from cpmi_fairseq.verifying.marks import Marks, marks_of
 
-KEPT, TRIMMED, REWRITTEN, QUOTED, DROPPED = "kept", "trimmed", "rewritten", "quoted", "dropped"
+KEPT, CORRECTED, TRIMMED, REWRITTEN, QUOTED, DROPPED = ACTIONS = (
+    *("kept", "corrected", "trimmed"),
+    *("rewritten", "quoted", "dropped"),
+)
 
+# A sentence is first checked beside this much of its summary, which keeps the time linear.
+_SENTENCES_BEFORE, _CHARACTERS_AFTER = 8, 300
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n|\n|\r|\Z)")
-_SPACES = re.compile(r"[ \t]*")
+_SPACES, _WHITESPACE = re.compile(r"[ \t]*"), re.compile(r"\s*")
+_NEXT_LINE = re.compile(r"[^\n]*\n[^\n]*")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 _UNDERLINE = re.compile(r"[ \t]*(?:=+|-+)[ \t]*(?:\r?\n|\Z)")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of a sentence. `verdict` is on its new text, and None if it was dropped.
+    """What became of a sentence. `text` is empty if it was dropped.
 
-    `objection` is the verdict that it failed, if the reason was not its form.
+    `verdict` is the one that the original got, unless its form decided. `is_lost` says that
+    nothing now makes its claim. If it `may_fail`, it stays without the detector's support.
     """
 
     original: Segment
     action: str
-    verdict: SentenceVerdict | None
+    text: str
     reason: str = ""
-    objection: SentenceVerdict | None = None
+    verdict: SentenceVerdict | None = None
+    is_lost: bool = False
+    may_fail: bool = False
 
 
 class EditedSummary:
@@ -39,38 +50,120 @@ class EditedSummary:
         self.draft = draft
         self._keeps_tail = keeps_tail
         self.outcomes: list[Outcome] = []
+        self._by_end: dict[int, Outcome] = {}
         self._text = ""
         self._copied_to = 0
+        # The outcomes that have a text, with where it starts and ends in `_text`.
+        self._standing: list[Outcome] = []
         self._starts: list[int] = []
-
-    @property
-    def kept(self) -> list[str]:
-        return [verdict.text for _, verdict in self._standing()]
+        self._end = 0
+        # The marks of dropped sentences that end `_text`, and wait for the next sentence.
+        self._carried = Marks()
 
     @property
     def text(self) -> str:
         """The summary, with the rest of the draft after the last sentence that was settled."""
         if not self._keeps_tail:
-            return self._text[: self._starts[-1] + len(self.kept[-1])] if self._starts else ""
+            return self._text[: self._end]
         text = self._text + self.draft[self._copied_to :]
         ending = self.draft[len(self.draft.rstrip()) :]
         return text.rstrip() + ending if text.strip() else ""
+
+    def last_kept(self, count: int) -> list[str]:
+        return [each.text for each in self._standing[-count:]]
+
+    def outcome_ending_at(self, end: int) -> Outcome | None:
+        return self._by_end.get(end)
+
+    def marks(self, sentence: Segment) -> Marks:
+        return self._marks.get(sentence.start, Marks()) if sentence.block else Marks()
+
+    def lead_of(self, sentence: Segment) -> str:
+        """The lead-in, the outer item or the heading over a list's item, or a sentence's label."""
+        parent = sentence.block.parent if sentence.block and sentence.block.kind == "item" else None
+        last = parent and self._by_end.get(parent.end)
+        return last.text if last else parent.text if parent else self.marks(sentence).label
 
     def before(self, sentence: Segment) -> str:
         """What now comes before the draft's next sentence."""
         return self._text + self.draft[self._copied_to : sentence.start]
 
+    def around(self, sentence: Segment, text: str) -> tuple[str, int]:
+        """`text` in the next sentence's place, with all that it hangs from, and its start there."""
+        before = self.before(sentence)
+        if len(self._standing) > _SENTENCES_BEFORE:
+            first, start = self._standing[-_SENTENCES_BEFORE], self._starts[-_SENTENCES_BEFORE]
+            block = first.original.block
+            if block and block.start == first.original.start:
+                start = before.rfind("\n", 0, start) + 1
+            parents = sentence.block.parents if sentence.block else ()
+            above = (self._line_of(each) for each in parents if each.start < first.original.start)
+            before = "\n".join([*above, before[start:]])
+        return before + text + self.draft[sentence.end :][:_CHARACTERS_AFTER], len(before)
+
+    def _line_of(self, block: Block) -> str:
+        """A block as it now stands, with its marker, and a header with the rule under it."""
+        end = _match_end(_NEXT_LINE, self.draft, block.end) if block.kind == "header" else block.end
+        line = self.draft[self.draft.rfind("\n", 0, block.start) + 1 : end]
+        last = self._by_end.get(block.end)
+        return line.replace(last.original.text, last.text) if last else line
+
+    def verdicts_if_untouched(self) -> list[SentenceVerdict]:
+        """The sentences' own verdicts, if each was kept and was checked beside all the others."""
+        is_whole = len(self.outcomes) <= _SENTENCES_BEFORE
+        if not (is_whole and all(each.action == KEPT for each in self.outcomes)):
+            return []
+        placed = zip(self._starts, self.outcomes, strict=True)
+        return [moved(each.verdict, start) for start, each in placed if each.verdict]
+
+    def paired(
+        self, verdicts: Sequence[SentenceVerdict]
+    ) -> Iterator[tuple[Outcome | None, SentenceVerdict]]:
+        """The finished summary's verdicts, each with its outcome. A quote gets one in all."""
+
+        def owner(verdict: SentenceVerdict) -> int:
+            place = bisect.bisect_left(self._starts, verdict.end) - 1
+            is_inside = place >= 0 and verdict.start < self._starts[place] + len(
+                self._standing[place].text
+            )
+            return place if is_inside else -1 - verdict.start
+
+        text = self.text
+        for place, own in itertools.groupby(verdicts, owner):
+            yield self._standing[place] if place >= 0 else None, merged(list(own), text)
+
     def settle(self, outcome: Outcome) -> None:
-        self._text, end = self.before(outcome.original), outcome.original.end
+        sentence = outcome.original
+        self._text = self.before(sentence)
         self.outcomes.append(outcome)
-        if outcome.verdict is not None:
+        self._by_end[sentence.end] = outcome
+        if outcome.text:
+            self._standing.append(outcome)
             self._starts.append(len(self._text))
-            self._text += outcome.verdict.text
-            self._copied_to = end
-            return
+            self._text += outcome.text
+            self._end, self._copied_to, self._carried = len(self._text), sentence.end, Marks()
+        elif not self._carry_marks(sentence):
+            self._close_gap(sentence)
+
+    def _carry_marks(self, dropped: Segment) -> bool:
+        """Hands a dropped sentence's marks to its neighbours. Says if the next one gets any."""
+        self._text = self._text.removesuffix(self._carried.around(""))
+        marks = self._carried.then(self.marks(dropped))
+        if marks.closes:
+            kept = self._text.rstrip()
+            self._text = "".join([kept, *marks.closes, self._text[len(kept) :]])
+            self._end = len(self._text.rstrip())
+        goes_on = dropped.block and dropped.end < dropped.block.end
+        self._carried = replace(marks, closes=[]) if goes_on else Marks()
+        self._text += self._carried.around("")
+        self._copied_to = _match_end(_WHITESPACE, self.draft, dropped.end)
+        return self._carried != Marks()
+
+    def _close_gap(self, dropped: Segment) -> None:
+        end = dropped.end
         earlier, line_break, line = self._text.rpartition("\n")
         rest = _REST_OF_LINE.match(self.draft, end)
-        block = outcome.original.block
+        block = dropped.block
         start = block.start if block else 0
         marker = self.draft[self.draft.rfind("\n", 0, start) + 1 : start]
         if rest and line.strip() in ("", marker.strip()):
@@ -91,10 +184,16 @@ class EditedSummary:
     def _blocks(self) -> list[Block]:
         return blocks(self.draft)
 
+    @cached_property
+    def _marks(self) -> dict[int, Marks]:
+        return marks_of([sentence for block in self._blocks for sentence in segments_of(block)])
+
     def _drop_empty_labels(self, dropped: Block | None, end: int) -> int:
         """A lead-in or a heading with nothing left under it would claim what follows."""
-        following = next((each for each in self._blocks if each.start >= end), None)
-        still_used = {each.start for each in following.parents} if following else set()
+        place = bisect.bisect_left(self._blocks, end, key=lambda each: each.start)
+        still_used = {
+            each.start for block in self._blocks[place : place + 1] for each in block.parents
+        }
         label = dropped and dropped.parent
         while label and label.start not in still_used and label.kind != "header":
             earlier, line_break, line = self._text.rstrip().rpartition("\n")
@@ -106,36 +205,19 @@ class EditedSummary:
                 end = _match_end(_BLANK_LINES, self.draft, end)
         return end
 
-    def fields(self) -> dict[str, Any]:
-        """The fields that the record of the edited summary gets."""
-        sentences = [
-            replace(verdict, start=start, end=start + len(verdict.text)).to_json()
-            | {"quoted": outcome.action == QUOTED, "action": outcome.action}
-            for start, (outcome, verdict) in zip(self._starts, self._standing(), strict=True)
-        ]
-        return {
-            "original": self.draft,
-            "sentences": sentences,
-            "changes": [_change(each) for each in self.outcomes if each.action != KEPT],
-            "supported": bool(sentences) and all(each["supported"] for each in sentences),
-        }
 
-    def _standing(self) -> Iterator[tuple[Outcome, SentenceVerdict]]:
-        return ((each, each.verdict) for each in self.outcomes if each.verdict is not None)
+def merged(verdicts: Sequence[SentenceVerdict], summary: str) -> SentenceVerdict:
+    """The verdict of the worst of neighbouring claims, with the unsupported words of them all."""
+    start, end = verdicts[0].start, verdicts[-1].end
+    worst = max(verdicts, key=lambda each: (not each.supported, each.risk))
+    own = worst.unsupported
+    words = [w if w in own else replace(w, passage=None) for v in verdicts for w in v.unsupported]
+    return replace(worst, text=summary[start:end], start=start, end=end, unsupported=words)
 
 
-def _change(outcome: Outcome) -> dict[str, Any]:
-    original, objection = outcome.original, outcome.objection
-    return {
-        "action": outcome.action,
-        "text": original.text,
-        "start": original.start,
-        "end": original.end,
-        "replacement": outcome.verdict.text if outcome.verdict else "",
-        "reason": outcome.reason,
-        "risk": objection.risk if objection else None,
-        "unsupported": [word.text for word in objection.unsupported] if objection else [],
-    }
+def moved(verdict: SentenceVerdict, by: int) -> SentenceVerdict:
+    words = [replace(w, start=w.start + by, end=w.end + by) for w in verdict.unsupported]
+    return replace(verdict, start=verdict.start + by, end=verdict.end + by, unsupported=words)
 
 
 def _match_end(pattern: re.Pattern[str], text: str, start: int) -> int:

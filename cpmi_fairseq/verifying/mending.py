@@ -1,129 +1,178 @@
-"""The tries that an unsupported sentence gets: a trim, or new words from the summarizer."""
+"""The tries that an unsupported sentence gets: a correction, a trim, or a writer's words."""
 
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, replace
+import itertools
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from cpmi_fairseq.core.documents import Document
-from cpmi_fairseq.detection.verdict import SentenceVerdict, Word
+from cpmi_fairseq.detection.detector import Finding
+from cpmi_fairseq.detection.verdict import Word
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, overlaps
 from cpmi_fairseq.text.names import BARE_WORD, is_name, unsupported_names
 from cpmi_fairseq.text.segments import WORD
 from cpmi_fairseq.text.words import FUNCTION_WORDS
+from cpmi_fairseq.verifying.correcting import corrections, is_wholesale
 from cpmi_fairseq.verifying.drafts import Correction
-from cpmi_fairseq.verifying.editing import REWRITTEN, TRIMMED
+from cpmi_fairseq.verifying.editing import CORRECTED, REWRITTEN, TRIMMED
+from cpmi_fairseq.verifying.marks import has_same_marks
 from cpmi_fairseq.verifying.trimming import trimmed
 
 # Among several tries, one may fool the detector by chance, so a mend must stay below this share of
-# the limit. A trim only says less. New words make a new claim, and half of those that passed at the
-# full limit were wrong.
-_TRIM_SHARE, _REWRITE_SHARE = 0.75, 0.25
+# the limit. A trim only says less, and a sentence that is written anew makes a new claim.
+SHARES = {TRIMMED: 0.75, CORRECTED: 0.5, REWRITTEN: 0.25}
 _FEWEST_WORDS = 4
 # A word is a culprit if its risk is this near the worst word's. The rest only stand beside one.
 _NEAR_THE_WORST = 0.85
+# A correction of this chance is tried before a trim.
+_LIKELY = 0.2
+# A phrase was put right if its words' risk is now below this share of the worst word's.
+_CLEARED = 0.6
 
-Mended = tuple[str, SentenceVerdict]
+
+class Mend(NamedTuple):
+    """`new` holds the characters of `text` that were put in."""
+
+    action: str
+    text: str
+    new: range = range(0)
 
 
 @dataclass
 class Mender:
     """Mends one sentence, within `tries` checks. `others` are the sentences not to repeat.
 
-    `check` rules on a text in the sentence's place, at a given limit.
+    `check` rules on a text in the sentence's place, with offsets from the start of that text.
     """
 
-    check: Callable[[str, float], SentenceVerdict]
+    check: Callable[[str], Finding]
     max_risk: float
     document: Document
     others: Sequence[str]
     tries: int
+    _seen: set[str] = field(default_factory=set)
 
     def mend(
-        self, failed: SentenceVerdict | None, request: Correction | None
-    ) -> Generator[Correction, list[str], Mended | None]:
+        self, failed: Finding | None, request: Correction | None
+    ) -> Generator[Correction, list[str], Mend | None]:
         """Yields its requests to the writer, which start from `request`, if there is one."""
-        self._seen = {failed.text} if failed else set()
-        self._share = _TRIM_SHARE
-        if failed and (verdict := self._trim(failed)):
-            return TRIMMED, verdict
-        barred: list[str] = []
-        self._share = _REWRITE_SHARE
-        # First from the word at fault, which keeps what was right. Then from the start.
-        for keeps_opening in (True, False) if failed else (False,):
-            if request is None or self.tries < 1:
-                break
-            opening = ""
-            if failed:
-                culprits = self._culprits(failed)
-                barred += [word.text for word in culprits]
-                if keeps_opening and culprits:
-                    opening = " ".join(failed.text[: culprits[0].start].split())
-            written = yield replace(request, opening=opening, barred=tuple(barred))
-            if sentence := self._best(written):
-                failed = self._check(sentence)
-                if verdict := failed if failed.supported else self._trim(failed):
-                    return REWRITTEN, verdict
+        if failed:
+            self._seen.add(failed.verdict.text)
+            if mend := self._edit(failed, spare=bool(request) and self.tries > 1):
+                return mend
+        if request is None:
+            return None
+        asked = [replace(request, is_free=True)] if request.draft.is_ours else []
+        if failed:
+            verdict, culprits = failed.verdict, self._culprits(failed)
+            barred = tuple(word.text for word in culprits)
+            opening = " ".join(verdict.text[: culprits[0].start].split()) if culprits else ""
+            small = replace(request, objection=verdict, opening=opening, barred=barred)
+            asked = [small, *(replace(each, barred=barred) for each in asked)]
+        for each in asked:
+            if self.tries > 0 and (mend := self._written(each, (yield each))):
+                return mend
         return None
 
-    def _trim(self, failed: SentenceVerdict) -> SentenceVerdict | None:
-        """Cut, check, and cut again while that lowers the risk."""
-        while self.tries > 0:
-            places = [len(failed.text[: word.start].split()) for word in self._culprits(failed)]
-            sentence = trimmed(failed.text, places)
-            if sentence is None or sentence in self._seen or overlaps(sentence, self.others):
+    def _edit(self, failed: Finding, spare: int = 0, action: str = TRIMMED) -> Mend | None:
+        """Tries edits, and goes on from one that put its own phrase right. It leaves `spare` tries.
+
+        `action` is what has been done to the sentence so far.
+        """
+        for mend in self._edits(failed):
+            if self.tries <= spare:
                 break
-            before, failed = failed, self._check(sentence)
-            if failed.supported:
-                return failed
-            if failed.risk >= before.risk:
-                break
+            if mend.text in self._seen or overlaps(mend.text, self.others):
+                continue
+            mend = mend._replace(action=min(action, mend.action, key=SHARES.__getitem__))
+            found = self._check(mend.text)
+            if self._passes(mend, found):
+                return mend
+            if _is_progress(mend, failed, found) and (
+                more := self._edit(found, spare, mend.action)
+            ):
+                return more
         return None
 
-    def _best(self, written: list[str]) -> str | None:
-        """The first sentence that is worth a check, preferring one with no new name."""
+    def _edits(self, failed: Finding) -> Iterator[Mend]:
+        text, found = failed.verdict.text, list(corrections(failed))
+        likely = sum(each.chance >= _LIKELY for each in found)
+        corrected = (Mend(CORRECTED, each.text, each.new) for each in found)
+        yield from itertools.islice(corrected, likely)
+        places = [len(text[: word.start].split()) for word in self._culprits(failed)]
+        if shorter := trimmed(text, places):
+            yield Mend(TRIMMED, shorter)
+        yield from corrected
+
+    def _written(self, request: Correction, replies: list[str]) -> Mend | None:
+        """Checks the first reply that is worth it, preferring one with no new name."""
+        old = request.sentence
         usable = [
-            sentence
-            for sentence in written
-            if is_finished(sentence)
-            and not breaks_off(sentence)
-            and len(sentence.split()) >= _FEWEST_WORDS
-            if sentence not in self._seen and not overlaps(sentence, self.others)
+            each
+            for each in replies
+            if each not in self._seen and not overlaps(each, self.others)
+            if request.is_free or (has_same_marks(old, each) and not is_wholesale(old, each))
+            if (is_finished(each) and not breaks_off(each) and len(each.split()) >= _FEWEST_WORDS)
+            or not (request.is_free or is_finished(old))
         ]
-        return min(
-            usable, key=lambda each: bool(unsupported_names(self.document.text, each)), default=None
-        )
+        if not usable:
+            return None
+        text = min(usable, key=lambda each: bool(unsupported_names(self.document.text, each)))
+        mend, found = Mend(REWRITTEN if request.is_free else CORRECTED, text), self._check(text)
+        return mend if self._passes(mend, found) else self._edit(found, action=mend.action)
 
-    def _check(self, sentence: str) -> SentenceVerdict:
-        """The stricter verdict on a mend, which also fails for a name or number that is new."""
+    def _check(self, text: str) -> Finding:
         self.tries -= 1
-        self._seen.add(sentence)
-        limit, new = self._share * self.max_risk, unsupported_names(self.document.text, sentence)
-        found = self.check(sentence, limit)
-        named = (word for word in WORD.finditer(sentence) if any(name in word[0] for name in new))
-        at_fault = {word.start(): Word(word[0], *word.span(), found.risk) for word in named}
-        at_fault |= {word.start: word for word in found.unsupported}
-        words = [at_fault[start] for start in sorted(at_fault)]
-        return replace(found, supported=found.supported and not words, unsupported=words)
+        self._seen.add(text)
+        return self.check(text)
 
-    def _culprits(self, failed: SentenceVerdict) -> list[Word]:
+    def _passes(self, mend: Mend, found: Finding) -> bool:
+        risk = found.verdict.risk
+        is_trusted = found.verdict.supported and (
+            risk < SHARES[mend.action] * self.max_risk or not risk
+        )
+        is_worked_out = bool(found.score.working)
+        return is_trusted and (is_worked_out or not self._new_names(mend.text))
+
+    def _new_names(self, text: str) -> set[str]:
+        """A plural or a participle that opens the sentence is no name, despite its capital."""
+        opening = BARE_WORD.search(text)
+        new = set(unsupported_names(self.document.text, text))
+        return new - {opening[0]} if opening and opening[0].endswith(("ing", "ed", "s")) else new
+
+    def _culprits(self, failed: Finding) -> list[Word]:
         """The names and numbers that the source lacks, or else the riskiest content words."""
-        new = set(unsupported_names(self.document.text, failed.text))
-        named = [word for word in failed.unsupported if new & set(BARE_WORD.findall(word.text))]
+        text, risks = failed.verdict.text, failed.score.words
+        new, worst = self._new_names(text), max(risks, default=0)
+        words = [
+            Word(word[0], *word.span(), risk)
+            for word, risk in zip(WORD.finditer(text), risks, strict=False)
+        ]
+        named = [word for word in words if new & set(BARE_WORD.findall(word.text))]
         # "League One" is one invention, though the source has "one".
         named = [
             word
-            for word in failed.unsupported
+            for word in words
             if word in named or (self._is_unseen_name(word) and any(_touch(word, n) for n in named))
         ]
-        content = [w for w in failed.unsupported if w.text.lower() not in FUNCTION_WORDS]
-        words = content or failed.unsupported
-        worst = max((word.risk for word in words), default=0)
-        return named or [word for word in words if word.risk >= _NEAR_THE_WORST * worst]
+        riskiest = [word for word in words if word.risk >= _NEAR_THE_WORST * worst]
+        return named or [w for w in riskiest if w.text.lower() not in FUNCTION_WORDS] or riskiest
 
     def _is_unseen_name(self, word: Word) -> bool:
         return any(
             is_name(part) and part not in self.document.text
             for part in BARE_WORD.findall(word.text)
         )
+
+
+def _is_progress(mend: Mend, before: Finding, after: Finding) -> bool:
+    if mend.action == TRIMMED or not mend.new:
+        return after.verdict.risk < before.verdict.risk
+    words = zip(WORD.finditer(mend.text), after.score.words, strict=False)
+    own = [
+        risk for word, risk in words if word.start() < mend.new.stop and word.end() > mend.new.start
+    ]
+    return max(own, default=1) < _CLEARED * max(after.score.words, default=0)
 
 
 def _touch(one: Word, other: Word) -> bool:

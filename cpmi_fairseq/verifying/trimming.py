@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from cpmi_fairseq.text.cohesion import is_negated
 from cpmi_fairseq.text.names import is_name
-from cpmi_fairseq.text.words import FUNCTION_WORDS
+from cpmi_fairseq.text.words import FUNCTION_WORDS, indefinite_article
+from cpmi_fairseq.verifying.marks import has_same_marks
 
 
 def _words(text: str) -> frozenset[str]:
@@ -21,8 +22,8 @@ _MODALS = _words("will would shall can cannot could may might must should")
 _AUXILIARIES = _MODALS | _words("is are was were has have had do does did says said")
 # These open a phrase of place or time, which the report of an event can do without.
 _ADJUNCTS = _words("in on at near")
-_LIMITING = _words("only if unless except until provided subject when where whether before")
-_PREPOSITIONS = _ADJUNCTS | _LIMITING | _words("of to for with by from into over as against about")
+LIMITING = _words("only if unless except until provided subject when where whether before")
+_PREPOSITIONS = _ADJUNCTS | LIMITING | _words("of to for with by from into over as against about")
 _PREPOSITIONS |= _words("after following amid despite because while although during since across")
 _ENDS_PHRASE = _PREPOSITIONS | _AUXILIARIES | _words("who which that and but or where")
 # After these words, the phrase is no adjunct: "based in", "is at", "took part in".
@@ -42,7 +43,6 @@ _NO_MODIFIER = _words("no not few only most least first last same other former")
 _NO_MODIFIER |= _words("vice deputy acting assistant shadow north south east west northern new")
 # "On a deal" says nothing once its length is gone, so the whole phrase goes.
 _EMPTY_NOUNS = _words("deal contract spell period basis")
-_VOWEL_SOUND = re.compile(r"(?i)(?!eu|one\b)[aeio]|u(?![nst]i|s[eu]|[sk]\b)|hour|hon[eo]")
 _FEWEST_WORDS = 5
 _LEAST_SHARE_KEPT = 0.35
 _MOST_CUTS = 3
@@ -66,7 +66,7 @@ def trimmed(sentence: str, faulty: Sequence[int]) -> str | None:
     if not 0 < gaps <= _MOST_CUTS or kept < max(_FEWEST_WORDS, _LEAST_SHARE_KEPT * len(words)):
         return None
     result = _joined(words, dropped)
-    return result if _is_balanced(result) else None
+    return result if has_same_marks(sentence, result) else None
 
 
 def _bare(word: str) -> str:
@@ -76,7 +76,7 @@ def _bare(word: str) -> str:
 def _reports_an_event(words: list[str]) -> bool:
     small = {_bare(word) for place, word in enumerate(words) if not place or word.islower()}
     is_past = any(word in _IN_THE_PAST or _PAST.fullmatch(word) for word in small)
-    is_rule = small & (_MODALS | _LIMITING) or any(map(_RULING.fullmatch, small))
+    is_rule = small & (_MODALS | LIMITING) or any(map(_RULING.fullmatch, small))
     return is_past and not is_rule and not is_negated(" ".join(words))
 
 
@@ -142,7 +142,7 @@ def _joined(words: list[str], dropped: set[int]) -> str:
     for place, word in enumerate(words):
         if place not in dropped:
             if kept and place - 1 in dropped and kept[-1].lower() in ("a", "an"):
-                kept[-1] = kept[-1][0] + "n" * bool(_VOWEL_SOUND.match(word))
+                kept[-1] = kept[-1][0] + indefinite_article(word)[1:]
             kept.append(word)
         elif kept and place + 1 not in dropped:
             # The phrase's closing mark stays, unless a comma before the phrase was its pair.
@@ -157,8 +157,3 @@ def _joined(words: list[str], dropped: set[int]) -> str:
 
 def _is_tag(word: str) -> bool:
     return is_name(word) and word[-1] in ".,"
-
-
-def _is_balanced(text: str) -> bool:
-    pairs = all(text.count(a) == text.count(b) for a, b in ("()", "“”"))
-    return pairs and text.count('"') % 2 == 0 and text.count("**") % 2 == 0

@@ -2,12 +2,13 @@
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.text.cohesion import leans_back, overlaps
+from cpmi_fairseq.text.cohesion import leans_back, overlaps, points_back
 from cpmi_fairseq.text.words import FUNCTION_WORDS, stem, terms
 
 # A report opens by naming its subject, so its first so many content words count for more.
@@ -16,7 +17,8 @@ _OPENING_WORDS, _OPENING_BONUS = 100, 3
 _REPEAT_DISCOUNT = 0.4
 # What a sentence is worth if its quarter of the document has had its say.
 _CROWDING_DISCOUNT = 0.6
-_LEANING_DISCOUNT = 0.5
+_FOCUS_BONUS = 2
+_OF_THE_DOCUMENT = re.compile(r"This (?:report|paper|document|study|article|agreement|guide)\b")
 _QUARTERS, _QUARTERS_WANTED = 4, 3
 # Below 1, so that a short sentence does not win for its shortness alone.
 _LENGTH_EXPONENT = 0.4
@@ -32,13 +34,19 @@ class Candidate:
 
 
 def choose(
-    document: str, candidates: Sequence[Candidate], room: int, favours_opening: bool = True
+    document: str,
+    candidates: Sequence[Candidate],
+    room: int,
+    favours_opening: bool = True,
+    focus: str = "",
 ) -> list[int]:
     """The places, in order, of the candidates that cover the document best in `room` tokens.
 
     They come from three of its four quarters, if any that do so fit. At least one is chosen.
+    One that points back is chosen only after the one before it, from the same part.
     """
     worth, source = _worth_of_phrases(document, favours_opening), Source(document)
+    worth |= dict.fromkeys(_stems(focus), _FOCUS_BONUS * max(worth.values(), default=1))
     phrases = [dict.fromkeys(_phrases(_stems(each.text))) for each in candidates]
     quarters = [_quarter(source, each.text, len(document)) for each in candidates]
     crowding: Counter[int] = Counter()
@@ -47,9 +55,16 @@ def choose(
     def gain(place: int) -> float:
         candidate = candidates[place]
         value = sum(worth.get(phrase, 0) for phrase in phrases[place])
-        is_stranded = leans_back(candidate.text) and place - 1 not in chosen
-        discount = _CROWDING_DISCOUNT ** crowding[quarters[place]] * _LEANING_DISCOUNT**is_stranded
-        return value * discount / candidate.size**_LENGTH_EXPONENT
+        return (
+            value
+            * _CROWDING_DISCOUNT ** crowding[quarters[place]]
+            / candidate.size**_LENGTH_EXPONENT
+        )
+
+    def is_stranded(place: int) -> bool:
+        text, part = candidates[place].text, candidates[place].part
+        is_leaning = (leans_back(text) or points_back(text)) and not _OF_THE_DOCUMENT.match(text)
+        return is_leaning and not (place - 1 in chosen and candidates[place - 1].part == part)
 
     def leaves_room_for_other_quarters(place: int) -> bool:
         heard = {*crowding, quarters[place]}
@@ -57,10 +72,10 @@ def choose(
         return candidates[place].size + sum(others[: max(0, _QUARTERS_WANTED - len(heard))]) <= room
 
     left = list(range(len(candidates)))
-    while left := [place for place in left if candidates[place].size <= room]:
-        longest_first = sorted(left, key=lambda place: -candidates[place].size)
+    while fitting := [n for n in left if candidates[n].size <= room and not is_stranded(n)]:
+        longest_first = sorted(fitting, key=lambda place: -candidates[place].size)
         shortest = {quarters[place]: candidates[place].size for place in longest_first}
-        best = max(list(filter(leaves_room_for_other_quarters, left)) or left, key=gain)
+        best = max(list(filter(leaves_room_for_other_quarters, fitting)) or fitting, key=gain)
         left.remove(best)
         if overlaps(candidates[best].text, [candidates[place].text for place in chosen]):
             continue

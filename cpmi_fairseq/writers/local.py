@@ -7,8 +7,10 @@ from typing import Any
 
 from cpmi_fairseq.checkpoints.source_format import ModelInput
 from cpmi_fairseq.core.documents import Document
+from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.core.records import Record
-from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.core.settings import DOCUMENT, Settings
 from cpmi_fairseq.decoding.decoders import Decoders
 from cpmi_fairseq.decoding.requests import Request, flexible_request
 from cpmi_fairseq.decoding.samples import Hypothesis, record_of
@@ -17,6 +19,12 @@ from cpmi_fairseq.engine.remembering import remembering_sources
 from cpmi_fairseq.text.prose import prose_of
 from cpmi_fairseq.text.segments import segments
 from cpmi_fairseq.verifying.drafts import Correction, Draft
+from cpmi_fairseq.writers.instructions import (
+    CORRECTION_SLACK_TOKENS,
+    Style,
+    correction_in,
+    correction_prompt,
+)
 from cpmi_fairseq.writers.writer import Assignment, words_in
 
 # However long the whole summary may be, a part is asked for no more than this.
@@ -29,7 +37,12 @@ class LocalWriter:
 
     def __init__(self, decoders: Decoders, settings: Settings, batch_size: int | None = None):
         self._decoders, self._settings, self._batch_size = decoders, settings, batch_size
-        self._generator = decoders.text_generator(settings)
+        self._style, self._is_chat = Style.of(settings), decoders.models.source_format.is_chat
+        if any(self._style) and not self._is_chat:
+            asked = next(name for name, value in self._style._asdict().items() if value)
+            raise CpmiError(f"{asked} needs a chat model; this one follows no instructions")
+        styled = dataclasses.replace(settings, prompt=self._style.prompt(settings.prompt))
+        self._generator = decoders.text_generator(styled)
         self._models = self._generator.models
         self.room = self._models.source_format.room
         self.max_len = min(settings.max_len, self._models.max_summary_tokens)
@@ -41,7 +54,7 @@ class LocalWriter:
         return not self._input(document, None).truncated
 
     def draft(self, assignments: Iterable[Assignment]) -> Iterator[list[Draft]]:
-        most_words = words_in(self._settings.max_len)
+        most_words = self._style.words or words_in(self._settings.max_len)
         asked, answered = itertools.tee(assignments)
         for batch in self._batches(map(self._draft_request, asked)):
             # Drafts are verified before the next batch is asked for, so their corrections can
@@ -53,6 +66,8 @@ class LocalWriter:
                 ]
 
     def correct(self, corrections: Sequence[Correction]) -> list[list[str]]:
+        if self._is_chat:
+            return self._correct_by_instruction(corrections)
         requests = list(map(self._correction_request, corrections))
         possible = (request for request in requests if request.max_len > request.min_len)
         written = (
@@ -65,6 +80,27 @@ class LocalWriter:
 
     def describe(self) -> dict[str, Any]:
         return self._decoders.describe(self._settings)
+
+    def _correct_by_instruction(self, corrections: Sequence[Correction]) -> list[list[str]]:
+        plain = {**PRESETS["beam"], "prompt": DOCUMENT, "beam": 1, "no_repeat_ngram_size": 0}
+        generator = self._decoders.text_generator(self._settings.updated(plain))
+        models, requests = generator.models, {}
+        for place, asked in enumerate(corrections):
+            if prompt := correction_prompt(asked):
+                source = models.source_format.wrap(prompt)
+                room = self.count_tokens(asked.sentence) + CORRECTION_SLACK_TOKENS
+                if not source.truncated:
+                    requests[place] = Request(source, 1, min(room, models.room_after(source)))
+        written = (
+            each for batch in self._batches(requests.values()) for each in generator.write(batch)
+        )
+        replies = {
+            place: record_of(ranked[0], models.vocabulary).summary
+            for place, ranked in zip(requests, written, strict=True)
+        }
+        return [
+            correction_in(replies.get(n, ""), each.sentence) for n, each in enumerate(corrections)
+        ]
 
     def _batches(self, requests: Iterable[Request]) -> Iterator[list[Request]]:
         models, beam = self._models, self._generator.beam_size

@@ -18,8 +18,9 @@ from cpmi_fairseq.text.transcripts import is_transcript, tidied
 from cpmi_fairseq.text.words import content_stems
 from cpmi_fairseq.verifying.drafts import Correction, Draft
 from cpmi_fairseq.writers.choosing import Candidate, choose
+from cpmi_fairseq.writers.instructions import Style
 from cpmi_fairseq.writers.splitting import split
-from cpmi_fairseq.writers.writer import Assignment, Writer, words_in
+from cpmi_fairseq.writers.writer import Assignment, Writer, tokens_in, words_in
 
 # These sentences of the document itself compete with those that the model writes.
 _OPENING_SENTENCES, _OPENING_CHARACTERS = 3, 3000
@@ -40,6 +41,7 @@ class WholeWriter:
 
     writer: Writer
     store: PartStore | None = None
+    style: Style = Style()  # noqa: RUF009
 
     def draft(self, assignments: Iterable[Assignment]) -> Iterator[list[Draft]]:
         """A long document is a batch of its own, so that it is stored as soon as it is done."""
@@ -48,7 +50,7 @@ class WholeWriter:
             if fits:
                 yield from self.writer.draft(run)
             else:
-                yield from ([self._in_parts(each.document)] for each in run)
+                yield from ([self.in_parts(each.document)] for each in run)
 
     def correct(self, corrections: Sequence[Correction]) -> list[list[str]]:
         """Of a long document, the writer reads the part that the sentence came from."""
@@ -69,9 +71,12 @@ class WholeWriter:
     def _parts(self, document: Document) -> list[str]:
         return split(tidied(prose_of(document)), self.writer.count_tokens, self.writer.room)
 
-    def _in_parts(self, document: Document) -> Draft:
-        parts, max_len = self._parts(document), self.writer.max_len
+    def in_parts(self, document: Document) -> Draft:
+        parts, style = self._parts(document), self.style
+        max_len = min(self.writer.max_len, tokens_in(style.words) or self.writer.max_len)
         records = self._summaries_of(parts, document)
+        if failed := next((each for each in records if each.error), None):
+            return Draft(document, failed, True)
         written = [
             self._candidate(sentence.text, part, opens=not sentence.start)
             for part, record in zip(parts, records, strict=True)
@@ -80,14 +85,16 @@ class WholeWriter:
         candidates = [each for each in written if is_finished(each.text)] or written
         # A meeting opens with small talk, and most other texts with their subject.
         text = prose_of(document)
-        is_prose = not is_transcript(text)
-        if is_prose and parts:
+        favours_opening = not (is_transcript(text) or style.focus)
+        if favours_opening and parts:
             quotes = (self._candidate(each, parts[0], True) for each in _opening(text))
             candidates = [each for each in quotes if each.size <= max_len] + candidates
-        chosen = [candidates[n] for n in choose(tidied(text), candidates, max_len, is_prose)]
+        places = choose(tidied(text), candidates, max_len, favours_opening, style.focus)
+        chosen = [candidates[place] for place in places]
+        marker, gap = ("- ", "\n") if style.bullets else ("", " ")
         record = Record(
             "",
-            " ".join(each.text for each in chosen),
+            gap.join(marker + each.text for each in chosen),
             unfinished=bool(chosen) and not is_finished(chosen[-1].text),
             warnings=next((each.warnings for each in records if each.warnings), []),
             drafts=[each.trace() for each in records],
@@ -110,7 +117,7 @@ class WholeWriter:
         batches = self.writer.draft(Assignment(document, parts[number]) for number in todo)
         for number, draft in zip(todo, itertools.chain.from_iterable(batches), strict=True):
             records[number] = draft.record
-            if store:
+            if store and not draft.record.error:
                 store.put(keys[number], draft.record, len(records), len(parts))
         return [records[number] for number in range(len(parts))]
 

@@ -43,3 +43,7 @@ class Writer(Protocol):
 def words_in(tokens: int) -> int:
     """About how many English words that many tokens spell."""
     return tokens * 3 // 4
+
+
+def tokens_in(words: int) -> int:
+    return words * 4 // 3

@@ -23,6 +23,8 @@ _T5 |= {"decoder_start_token_id": PAD, "relative_attention_max_distance": 20}
 _CAUSAL = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "head_dim": 8}
 _CAUSAL |= {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
 _CAUSAL |= {"max_position_embeddings": 400}
+_GRANITE = {"embedding_multiplier": 3.0, "attention_multiplier": 0.2}
+_GRANITE |= {"residual_multiplier": 0.6, "logits_scaling": 0.7}
 _T5GEMMA = {**_CAUSAL, "vocab_size": 364, "sliding_window": 16, "query_pre_attn_scalar": 8}
 _PROPHETNET = {"hidden_size": 32, "encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "init_std": 0.3}
 _PROPHETNET |= {"num_encoder_layers": 2, "num_encoder_attention_heads": 4}
@@ -46,6 +48,7 @@ FAMILIES = {
     "llama": ("llama", _CAUSAL, True, {"eos_token_id": [END, EOS]}),
     "qwen2": ("qwen2", _CAUSAL, True, {"eos_token_id": [END, EOS]}),
     "qwen3": ("qwen3", _CAUSAL, False, {}),
+    "granite": ("granite", _CAUSAL | _GRANITE, True, {"eos_token_id": [END, EOS]}),
     "gemma": ("gemma2", {**_CAUSAL, "sliding_window": 16}, True, {"eos_token_id": [EOS, END]}),
     "mamba": (
         "mamba",
