@@ -23,7 +23,7 @@ def main() -> None:
     args = parser.parse_args()
     texts = [document.text for document in read_documents(args.documents)[: args.limit]]
     search = {"lambda_": 0, "beam": args.beam, "min_len": args.tokens, "max_len": args.tokens}
-    summarizer = Summarizer.load(args.model, device="cpu", **search)
+    summarizer = Summarizer.load(args.model, device="cpu", verify=False, **search)
     model, tokenizer = hub.load_generative(args.model, None)
     # Only for its inputs: `generate` runs with no processor.
     inputs = CpmiLogitsProcessor(model, tokenizer, texts, **search).inputs

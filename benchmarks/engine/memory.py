@@ -45,7 +45,9 @@ def with_more_documents(
         path = folder / f"{count}.jsonl"
         chosen = itertools.islice(itertools.cycle(articles), count)
         path.write_text("".join(json_line({"document": text}) for text in chosen), "utf-8")
-        peak = peak_megabytes(["cpmi", "summarize", str(path), *flags, "-o", f"{path}.out"])
+        peak = peak_megabytes(
+            ["cpmi", "summarize", str(path), "--no-verify", *flags, "-o", f"{path}.out"]
+        )
         print(f"A small random model in {precision}, {count:,} documents: {peak:,} MB", flush=True)
 
 

@@ -88,7 +88,9 @@ def own_settings(case: Case) -> Settings:
     from cpmi_fairseq import Summarizer
 
     # Peers cannot lower the minimum for a short article, so we must not either.
-    return Summarizer.load(case.model, flexible_min_len=False, **case.changes).settings
+    return Summarizer.load(
+        case.model, flexible_min_len=False, verify=False, **case.changes
+    ).settings
 
 
 _loaded: list[engines.Decode] = []

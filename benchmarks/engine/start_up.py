@@ -26,7 +26,16 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
     lengths = 10, 60
-    ours = ["cpmi", "summarize", str(ARTICLE), "--beam", "5", "--no-repeat-ngram-size", "0"]
+    ours = [
+        "cpmi",
+        "summarize",
+        str(ARTICLE),
+        "--no-verify",
+        "--beam",
+        "5",
+        "--no-repeat-ngram-size",
+        "0",
+    ]
     ours += ["--min-len", str(lengths[0]), "--max-len", str(lengths[1]), "--length-penalty", "1"]
     with tempfile.TemporaryDirectory() as folder:
         stock = generate_command([ARTICLE.read_text(encoding="utf-8")], Path(folder), *lengths)

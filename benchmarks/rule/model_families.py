@@ -34,7 +34,9 @@ def main() -> None:
     parser.add_argument("--part", type=int, default=20, help="documents decoded at a turn")
     args = parser.parse_args()
     everything = read_documents(args.documents)
-    summarizer = Summarizer.load(args.model, precision=args.precision, max_len=args.max_len)
+    summarizer = Summarizer.load(
+        args.model, precision=args.precision, max_len=args.max_len, verify=False
+    )
     # From documents that the table leaves out.
     tau = summarizer.find_tau(everything[::-1], GATED_SHARE)
     systems = {

@@ -20,13 +20,12 @@ from cpmi_fairseq.verifying.editing import (
     DROPPED,
     KEPT,
     QUOTED,
-    REWRITTEN,
     EditedSummary,
     Outcome,
     merged,
     moved,
 )
-from cpmi_fairseq.verifying.mending import SHARES, Mender
+from cpmi_fairseq.verifying.mending import SHARE_OF_NEW_WORDS, Mender
 from cpmi_fairseq.verifying.quoting import Slot, best_quote
 
 # A sentence is compared with this many on each side, which keeps the time linear.
@@ -145,12 +144,12 @@ class DraftCheck:
         earlier, later = self._edited.last_kept(_NEIGHBOURS), self._sentences[number + 1 :][:1]
         others = self._others(number)
         slot = Slot(
-            sentence,
+            sentence.text.removeprefix(self._edited.marks(sentence).label),
             self._edited.lead_of(sentence),
             earlier,
             others,
             room=self._draft.most_words - sum(len(each.split()) for each in others),
-            evidence=objection.evidence if objection else [],
+            objection=objection,
             is_needed=not earlier or bool(later and leans_back(later[0].text)),
         )
         dropped = Outcome(sentence, DROPPED, "", reason, objection, is_lost=True)
@@ -160,7 +159,7 @@ class DraftCheck:
         text = self._edited.marks(sentence).around(quote.text)
         verdict = self._in_place(sentence, text).verdict
         # Under a label such as "Decisions", the source's own words can still mislead.
-        share = SHARES[REWRITTEN] if slot.lead else 1
+        share = SHARE_OF_NEW_WORDS if slot.lead else 1
         if verdict.supported and verdict.risk <= share * self._max_risk:
             return Outcome(sentence, QUOTED, text, reason, objection, is_lost=not quote.is_apt)
         if is_only_chance and self._draft.is_ours:

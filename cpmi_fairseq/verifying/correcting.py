@@ -1,6 +1,5 @@
 """Small changes of wording that may make a sentence true. The detector then rules on each."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -15,12 +14,13 @@ from cpmi_fairseq.verifying.marks import has_same_marks
 from cpmi_fairseq.verifying.replacing import Replacement, replacements
 from cpmi_fairseq.verifying.trimming import LIMITING
 
-_LEAST_CHANCE = 0.03
+_LEAST_CHANCE, _LEAST_CHANCE_OF_A_FACT = 0.1, 0.04
 # That of a counterpart which was found by the words around it, with no model.
 _CHANCE_OF_A_COUNTERPART = 0.3
 _NUMBER = re.compile(r"\d(?:[\d,.]*\d)?")
 _OPENS = re.compile(r"(?:\A|[.:]\**\s)\W*\Z")
 _ARTICLE_BEFORE = re.compile(r"(?<![\w'’])[Aa]n? \Z")
+_ENDS_A_NAME = re.compile(r"[.,;]| (?:and|in|on|at|for|to|with|by)\b")
 _OWNER = re.compile(r"['’]s\Z")
 _OWNING = frozenset(("his", "its", "their"))
 _SUBJECT = re.compile(
@@ -39,9 +39,10 @@ class Corrected(NamedTuple):
     text: str
     new: range
     chance: float
+    is_fact: bool
 
 
-def corrections(failed: Finding) -> Iterator[Corrected]:
+def corrections(failed: Finding, source: str) -> Iterator[Corrected]:
     """The sentence with one phrase of its evidence in the place of a doubted one, the best first.
 
     The verdict's offsets must count from the start of its sentence.
@@ -49,14 +50,18 @@ def corrections(failed: Finding) -> Iterator[Corrected]:
     verdict, score = failed
     if score.likeness:
         ranked = replacements(verdict.text, score.words, score.likeness)
-        found = list(itertools.takewhile(lambda each: each.chance >= _LEAST_CHANCE, ranked))
+        found = [
+            each
+            for each in ranked
+            if each.chance >= (_LEAST_CHANCE_OF_A_FACT if each.is_fact else _LEAST_CHANCE)
+        ]
     else:
         found = [
             Replacement(each.phrase, plain_line(each.counterpart.text), _CHANCE_OF_A_COUNTERPART)
             for each in faults(verdict)
             if each.counterpart
         ]
-    applied = (_applied(verdict.text, each) for each in found if _keeps_its_limits(each))
+    applied = (_applied(verdict.text, each, source) for each in found if _keeps_its_limits(each))
     return (each for each in applied if has_same_marks(verdict.text, each.text))
 
 
@@ -88,16 +93,21 @@ def _keeps_its_limits(change: Replacement) -> bool:
     )
 
 
-def _applied(sentence: str, change: Replacement) -> Corrected:
+def _applied(sentence: str, change: Replacement, source: str) -> Corrected:
     before, after = sentence[: change.phrase.start], sentence[change.phrase.end :]
     text = _fitted(change.text, change.phrase, opens=bool(_OPENS.search(before)))
     # A name that the sentence has elsewhere changes places with the wrong one.
     if text[0].isupper() and change.phrase.text[0].isupper():
         other, name = re.compile(rf"\b{re.escape(text)}\b"), change.phrase.text
         before, after = (other.sub(lambda _: name, each, count=1) for each in (before, after))
+        # "The Ostrey Institute" has an article, and "Halvern Biologics" has none.
+        has_article = re.search(rf"(?i)\bthe {re.escape(text)}", source)
+        if before.endswith(" the ") and not has_article and _ENDS_A_NAME.match(after):
+            before = before.removesuffix("the ")
     if article := _ARTICLE_BEFORE.search(before):
         before = f"{before[: article.start() + 1]}{indefinite_article(text)[1:]} "
-    return Corrected(before + text + after, range(len(before), len(before + text)), change.chance)
+    new = range(len(before), len(before + text))
+    return Corrected(before + text + after, new, change.chance, change.is_fact)
 
 
 def _fitted(text: str, phrase: Span, opens: bool) -> str:

@@ -19,22 +19,23 @@ from cpmi_fairseq.verifying.marks import has_same_marks
 from cpmi_fairseq.verifying.trimming import trimmed
 
 # Among several tries, one may fool the detector by chance, so a mend must stay below this share of
-# the limit. A trim only says less, and a sentence that is written anew makes a new claim.
-SHARES = {TRIMMED: 0.75, CORRECTED: 0.5, REWRITTEN: 0.25}
+# the limit. A trim only says less, and new words other than a name or a figure make a new claim.
+_SHARE_OF_A_TRIM, _SHARE_OF_A_FACT, SHARE_OF_NEW_WORDS = 0.75, 0.75, 0.25
 _FEWEST_WORDS = 4
 # A word is a culprit if its risk is this near the worst word's. The rest only stand beside one.
 _NEAR_THE_WORST = 0.85
 # A correction of this chance is tried before a trim.
-_LIKELY = 0.2
+_LIKELY = 0.4
 # A phrase was put right if its words' risk is now below this share of the worst word's.
 _CLEARED = 0.6
 
 
 class Mend(NamedTuple):
-    """`new` holds the characters of `text` that were put in."""
+    """Its risk must be below `share` of the limit. `new` holds the characters put in."""
 
     action: str
     text: str
+    share: float = SHARE_OF_NEW_WORDS
     new: range = range(0)
 
 
@@ -74,34 +75,48 @@ class Mender:
                 return mend
         return None
 
-    def _edit(self, failed: Finding, spare: int = 0, action: str = TRIMMED) -> Mend | None:
+    def _edit(self, failed: Finding, spare: int = 0, done: Mend | None = None) -> Mend | None:
         """Tries edits, and goes on from one that put its own phrase right. It leaves `spare` tries.
 
-        `action` is what has been done to the sentence so far.
+        `done` is what has been done to the sentence so far. Only facts are edited after that.
         """
         for mend in self._edits(failed):
+            is_safe = mend.share > SHARE_OF_NEW_WORDS
             if self.tries <= spare:
                 break
-            if mend.text in self._seen or overlaps(mend.text, self.others):
+            if (
+                mend.text in self._seen
+                or overlaps(mend.text, self.others)
+                or (done and not is_safe)
+            ):
                 continue
-            mend = mend._replace(action=min(action, mend.action, key=SHARES.__getitem__))
             found = self._check(mend.text)
+            is_progress = is_safe and _is_progress(mend, failed, found)
+            if done:
+                action = mend.action if done.action == TRIMMED else done.action
+                mend = mend._replace(action=action, share=min(mend.share, done.share))
             if self._passes(mend, found):
                 return mend
-            if _is_progress(mend, failed, found) and (
-                more := self._edit(found, spare, mend.action)
-            ):
+            if is_progress and (more := self._edit(found, spare, mend)):
                 return more
         return None
 
     def _edits(self, failed: Finding) -> Iterator[Mend]:
-        text, found = failed.verdict.text, list(corrections(failed))
+        text, found = failed.verdict.text, list(corrections(failed, self.document.text))
         likely = sum(each.chance >= _LIKELY for each in found)
-        corrected = (Mend(CORRECTED, each.text, each.new) for each in found)
+        corrected = (
+            Mend(
+                CORRECTED,
+                each.text,
+                _SHARE_OF_A_FACT if each.is_fact else SHARE_OF_NEW_WORDS,
+                each.new,
+            )
+            for each in found
+        )
         yield from itertools.islice(corrected, likely)
         places = [len(text[: word.start].split()) for word in self._culprits(failed)]
         if shorter := trimmed(text, places):
-            yield Mend(TRIMMED, shorter)
+            yield Mend(TRIMMED, shorter, _SHARE_OF_A_TRIM)
         yield from corrected
 
     def _written(self, request: Correction, replies: list[str]) -> Mend | None:
@@ -118,8 +133,9 @@ class Mender:
         if not usable:
             return None
         text = min(usable, key=lambda each: bool(unsupported_names(self.document.text, each)))
-        mend, found = Mend(REWRITTEN if request.is_free else CORRECTED, text), self._check(text)
-        return mend if self._passes(mend, found) else self._edit(found, action=mend.action)
+        mend = Mend(REWRITTEN, text) if request.is_free else Mend(CORRECTED, text, _SHARE_OF_A_FACT)
+        found = self._check(text)
+        return mend if self._passes(mend, found) else self._edit(found, done=mend)
 
     def _check(self, text: str) -> Finding:
         self.tries -= 1
@@ -128,9 +144,7 @@ class Mender:
 
     def _passes(self, mend: Mend, found: Finding) -> bool:
         risk = found.verdict.risk
-        is_trusted = found.verdict.supported and (
-            risk < SHARES[mend.action] * self.max_risk or not risk
-        )
+        is_trusted = found.verdict.supported and (risk < mend.share * self.max_risk or not risk)
         is_worked_out = bool(found.score.working)
         return is_trusted and (is_worked_out or not self._new_names(mend.text))
 
@@ -166,7 +180,7 @@ class Mender:
 
 
 def _is_progress(mend: Mend, before: Finding, after: Finding) -> bool:
-    if mend.action == TRIMMED or not mend.new:
+    if not mend.new:
         return after.verdict.risk < before.verdict.risk
     words = zip(WORD.finditer(mend.text), after.score.words, strict=False)
     own = [

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from cpmi_fairseq.detection.copying import standing_of
 from cpmi_fairseq.detection.source import Source
-from cpmi_fairseq.detection.verdict import Span
+from cpmi_fairseq.detection.verdict import CONTRADICTED, SentenceVerdict
 from cpmi_fairseq.text.citations import citations, without_citations
 from cpmi_fairseq.text.cohesion import is_finished, is_negated, leans_back, overlaps
 from cpmi_fairseq.text.markup import plain_line
 from cpmi_fairseq.text.segments import Segment, claims
 from cpmi_fairseq.text.topics import is_topic, speaks_of_summary
-from cpmi_fairseq.text.words import content_stems
+from cpmi_fairseq.text.words import FUNCTION_WORDS, content_stems
 
 _MOST_WORDS, _FEWEST_WORDS = 55, 6
 _MOST_CHARACTERS = 800
@@ -32,8 +32,9 @@ _UNINTRODUCED = re.compile(
     r"|\A[^.]{0,25}?\b(?:him|them|also)\b"
 )
 _PER_UNINTRODUCED = 0.3
-_SPEAKS_AS_ONESELF = re.compile(r"\b(?:I|[Ww]e|[Yy]ou|[Mm]y|[Oo]ur)\b")
+_SPEAKS_AS_ONESELF = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b")
 _NO_PROSE = re.compile(r"(?i)media playback|last updated|https?:|www\.|©")
+_HAS_ITS_OWN_VERB = re.compile(r"\A[A-Z].*\b(?:shall|must|will|may|is|are|was|were|has)\b")
 _MARKUP = re.compile(r"""\AWEBVTT|-->|\A\d+\Z|</?[a-z][^<>]*>|"\s?:\s?["\[{\d]|\|.*\||[{}]""")
 # A sentence that opens like this limits the one before it.
 _QUALIFIES = re.compile(
@@ -45,18 +46,18 @@ _QUALIFIES = re.compile(
 
 @dataclass(frozen=True)
 class Slot:
-    """The place of `sentence` in its summary: under `lead`, and after the sentences `earlier`.
+    """The place of `claim` in its summary: under `lead`, and after the sentences `earlier`.
 
-    A quote there repeats no `others`, and should have at most `room` words. `evidence` is what
-    the sentence's verdict cites. It `is_needed` if it opens the summary, or the next leans on it.
+    A quote there repeats no `others`, and should have at most `room` words. `objection` is the
+    verdict that the claim failed. It `is_needed` if it opens the summary, or the next leans on it.
     """
 
-    sentence: Segment
+    claim: str
     lead: str
     earlier: Sequence[str]
     others: Sequence[str]
     room: int
-    evidence: Sequence[Span]
+    objection: SentenceVerdict | None
     is_needed: bool
 
 
@@ -69,12 +70,14 @@ class Quote:
 
 
 def best_quote(whole: Source, slot: Slot) -> Quote | None:
-    """The passage that best says what the slot's sentence meant. An apt one is always preferred."""
-    claim = slot.sentence.text
+    """The passage that best says what the slot's claim meant. An apt one is always preferred."""
+    claim = slot.claim
     source = whole.about(claim, slot.earlier)
     index_at = {sentence.start: index for index, sentence in enumerate(source.sentences)}
     ranked = [(index_at[span.start], match) for span, match in source.ranked(claim)]
-    cited = [index_at[span.start] for span in slot.evidence[:1] if span.start in index_at]
+    evidence = slot.objection.evidence if slot.objection else []
+    cited = [index_at[span.start] for span in evidence[:1] if span.start in index_at]
+    bonus = _CITED_BONUS * (2 if slot.objection and slot.objection.verdict == CONTRADICTED else 1)
     for index in (cited or [index for index, _ in ranked])[:1] if slot.others else ():
         meant = source.sentences[index]
         # Any other passage would be beside the point.
@@ -89,7 +92,7 @@ def best_quote(whole: Source, slot: Slot) -> Quote | None:
         is_in_place = text and whole.about(text, slot.earlier).is_open(index)
         if not is_in_place or len(text) > _MOST_CHARACTERS or overlaps(text, slot.others):
             continue
-        words, match = len(text.split()), match + _CITED_BONUS * (index in cited)
+        words, match = len(text.split()), match + bonus * (index in cited)
         worth = match + _LEAD_BONUS / (1 + index) - _PER_WORD * words
         # If nothing matches the claim, a source's opening is the best guess at its gist.
         is_excused = slot.others or (index == 0 and not ranked[0][1])
@@ -181,8 +184,13 @@ def _lead_of(source: Source, index: int) -> str:
     block = source.sentences[index].block
     if not (block and block.kind == "item" and block.parent):
         return ""
-    lead = plain_line(source.located(source.span_of(index)).context or block.parent.text)
-    return lead + ":" * lead[-1:].isalnum()
+    context = source.located(source.span_of(index)).context
+    lead = plain_line(context or block.parent.text)
+    if not (context or _binds(lead)) and _HAS_ITS_OWN_VERB.search(block.text):
+        return ""
+    # "The tenant must not:" and "keep animals" make one sentence.
+    runs_on = lead.rstrip(":").rpartition(" ")[2] in FUNCTION_WORDS and block.text[0].islower()
+    return lead.rstrip(":") if runs_on else lead + ":" * lead[-1:].isalnum()
 
 
 def _said(text: str) -> str:

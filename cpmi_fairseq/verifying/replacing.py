@@ -3,10 +3,7 @@
 Every pair of short phrases is rated by signs that `benchmarks.verified.fit_replacing` weighs.
 """
 
-import bisect
 import json
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,34 +14,27 @@ import numpy as np
 
 from cpmi_fairseq.detection.likeness import Likeness
 from cpmi_fairseq.detection.verdict import Span
-from cpmi_fairseq.detection.wording import Token, Wording
-from cpmi_fairseq.text.segments import WORD
+from cpmi_fairseq.detection.wording import Wording
+from cpmi_fairseq.verifying.phrases import MOST_WORDS, Phrases, inside, same_facts, same_part
 
 WEIGHTS_FILE = "replacing.json"
 # The weight under this name rates the chance that no phrase is right.
-NO_PHRASE = "no_phrase"
-_MOST_WORDS, _MOST_RANKED = 7, 30
+NO_PHRASE, IS_FACT = "no_phrase", "is_fact"
+_MOST_RANKED = 30
 # A phrase must hold a word whose risk is this near the worst word's.
 _SUSPECT_FROM, _MOST_SUSPECTS = 0.8, 5
-_ENDING = re.compile(r"(?:ing|ed|ly|['’]s|(?<!s)s)\Z")
-_SMALL_SORTS = {
-    "subject": "he she it they",
-    "owner": "his her its their",
-    "object": "him them",
-    "modal": "may might could can should must will would shall",
-    "denial": "not no never cannot",
-}
-_SORT_OF = {word: sort for sort, words in _SMALL_SORTS.items() for word in words.split()}
-# A phrase that ends in a word of one of these sorts gives way only to another such.
-_STRICT_SORTS = ("ing", "ly", "denial", "modal", "object")
 
 
 class Replacement(NamedTuple):
-    """`text` may be what the source has in the place of `phrase`, with this `chance`."""
+    """`text` may be what the source has in the place of `phrase`, with this `chance`.
+
+    It `is_fact` if both are names or both are figures.
+    """
 
     phrase: Span
     text: str
     chance: float
+    is_fact: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,22 +60,23 @@ def replacements(
         weights = _weights()
         worth = np.sum([weights[name] * sign for name, sign in found.signs.items()], axis=0)
         chances = np.exp(worth - np.logaddexp.reduce([*worth, weights[NO_PHRASE]]))
-        summed: defaultdict[tuple[Span, str], float] = defaultdict(float)
+        best: dict[tuple[Span, str], Replacement] = {}
         for row in np.argsort(-chances, kind="stable")[:_MOST_RANKED]:
-            summed[found.pair(row)] += float(chances[row])
-        ranked = sorted(summed, key=lambda pair: -summed[pair])
-        yield from (Replacement(*pair, summed[pair]) for pair in ranked)
+            pair = found.pair(row)
+            known = best.get(pair, Replacement(*pair, 0.0, bool(found.signs[IS_FACT][row])))
+            best[pair] = known._replace(chance=known.chance + float(chances[row]))
+        yield from sorted(best.values(), key=lambda each: -each.chance)
 
 
 def candidates(sentence: str, risks: Sequence[float], likeness: Likeness) -> Candidates | None:
-    ours, theirs = _Side(sentence), _Side(" | ".join(likeness.passages), likeness.passages)
+    ours, theirs = Phrases([sentence]), Phrases(likeness.passages)
     if not (ours.tokens and theirs.tokens and max(risks)):
         return None
     blame = np.array(risks)[ours.words] / max(risks)
     worst = np.argsort(-blame, kind="stable")[:_MOST_SUSPECTS]
     suspects = worst[blame[worst] >= _SUSPECT_FROM]
-    held = (ours.phrases[:, :1] <= suspects) & (suspects < ours.phrases[:, 1:])
-    suspected = ours.phrases[held.any(axis=1)]
+    held = (ours.spans[:, :1] <= suspects) & (suspects < ours.spans[:, 1:])
+    suspected = ours.spans[held.any(axis=1)]
     if not len(suspected):
         return None
     cosines = likeness.cosines[:, ours.words][:, :, theirs.words].astype(float)
@@ -97,52 +88,9 @@ def candidates(sentence: str, risks: Sequence[float], likeness: Likeness) -> Can
     return Candidates(ours.wording, theirs.wording, own, others, signs) if len(own) else None
 
 
-class _Side:
-    """A text's tokens, with a column for each of their traits, and its short phrases."""
-
-    def __init__(self, text: str, parts: Sequence[str] = ()) -> None:
-        self.wording = wording = Wording(Span(text, 0, len(text)))
-        self.tokens = tokens = wording.tokens
-        starts, place = [], 0
-        for part in parts or [text]:
-            starts += [place + word.start() for word in WORD.finditer(part)]
-            place += len(part) + len(" | ")
-        self.words = [bisect.bisect_right(starts, token.start) - 1 for token in tokens]
-        self.content = np.array([token.is_content for token in tokens])
-        self.figure = np.array([token.is_figure for token in tokens])
-        self.name = np.array([token.is_capitalised for token in tokens])
-        self.sort = np.array(list(map(_sort, tokens)))
-        self.shape = np.array([re.sub(r"[\d.,]+", "0", token.text.lower()) for token in tokens])
-        # These are of the cut before each token, and after the last.
-        cuts = range(len(tokens) + 1)
-        self.pause = np.array([not wording.goes_on(cut - 1) for cut in cuts])
-        self.splits = np.array(list(map(wording.splits, cuts)))
-        self.in_name = self.splits & np.r_[False, self.name] & np.r_[self.name, False]
-        self.phrases = np.array([*self._phrases()], dtype=int).reshape(-1, 2)
-
-    def _phrases(self) -> Iterator[tuple[int, int]]:
-        """No phrase runs over a pause, but for the comma in a date."""
-        for start in range(len(self.tokens)):
-            for stop in range(start + 1, min(start + _MOST_WORDS, len(self.tokens)) + 1):
-                yield start, stop
-                is_date = stop - start > 1 and self.figure[stop - 1 : stop + 1].sum() == 2
-                if self.pause[stop] and not (is_date and self.name[stop - 2]):
-                    break
-
-
-def _sort(token: Token) -> str:
-    """Words of one sort can stand for each other without harm to the grammar."""
-    word = token.text.lower()
-    if word in _SORT_OF and token.text not in ("May", "Will"):
-        return _SORT_OF[word]
-    if token.is_figure or token.is_capitalised or not token.is_content:
-        return "figure" if token.is_figure else "name" if token.is_content else "slight"
-    return "".join(_ENDING.findall(word)) or "word"
-
-
 def _rows(
-    ours: _Side,
-    theirs: _Side,
+    ours: Phrases,
+    theirs: Phrases,
     span: np.ndarray,
     blame: np.ndarray,
     cosines: np.ndarray,
@@ -150,16 +98,17 @@ def _rows(
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The evidence's phrases that may replace one of the sentence's, and the signs of each."""
     start, stop = span
-    first, end = theirs.phrases.T
+    first, end = theirs.spans.T
     # A word that both phrases start or end with is no part of the change, unless words are added.
     shared = is_same[start, first].astype(int) + is_same[stop - 1, end - 1]
     is_added = (stop - start == 1) & (end - first > 1) & (shared > 0)
-    phrases = theirs.phrases[((shared == 0) | is_added) & _is_grammatical(ours, theirs, span)]
+    is_fact = same_facts(ours, theirs, span)
+    is_usable = ((shared == 0) | is_added) & (is_fact | same_part(ours, theirs, span, is_same))
+    phrases = theirs.spans[is_usable]
     first, end = phrases.T
     size, own = end - first, slice(start, stop)
-    # Each phrase's tokens, the last repeated to fill the row.
-    inside = np.minimum(first[:, None] + np.arange(_MOST_WORDS), end[:, None] - 1)
-    shares = (np.arange(_MOST_WORDS) < size[:, None]) / size[:, None]
+    held = inside(phrases)
+    shares = (np.arange(MOST_WORDS) < size[:, None]) / size[:, None]
     spelling, meaning = cosines[0], cosines[-2:].mean(axis=0)
     near, same = np.pad(meaning, 1), np.pad(is_same, 1)
     beside = np.pad(blame, 1)[[start, stop + 1]] * ~ours.pause[[start, stop]]
@@ -170,10 +119,10 @@ def _rows(
         "blame_beside": beside.max(),
         "our_size": np.log(stop - start),
         "size_gap": np.abs(size - (stop - start)),
-        "adds": is_same[own][:, inside].any(axis=(0, 2)),
-        "spelling": spelling[own][:, inside].max(axis=2).mean(axis=0),
-        "ours_found": meaning[own][:, inside].max(axis=2).mean(axis=0),
-        "theirs_found": (meaning[own].max(axis=0)[inside] * shares).sum(axis=1),
+        "adds": is_same[own][:, held].any(axis=(0, 2)),
+        "spelling": spelling[own][:, held].max(axis=2).mean(axis=0),
+        "ours_found": meaning[own][:, held].max(axis=2).mean(axis=0),
+        "theirs_found": (meaning[own].max(axis=0)[held] * shares).sum(axis=1),
         "ends_alike": meaning[start, first] + meaning[stop - 1, end - 1],
         "before_alike": near[start, first],
         "after_alike": near[stop + 1, end + 1],
@@ -184,34 +133,18 @@ def _rows(
         "splits_theirs": theirs.splits[first].astype(int) + theirs.splits[end],
         "splits_both": (ours.splits[start] & same[start, first]).astype(int)
         + (ours.splits[stop] & same[stop + 1, end + 1]),
-        "repeats": elsewhere[inside].any(axis=1),
-        "same_shape": ours.figure[start] & (ours.shape[start] == theirs.shape[first]),
-        "figures_differ": ours.figure[own].any() != theirs.figure[inside].any(axis=1),
-        "names_differ": ours.name[own].any() != theirs.name[inside].any(axis=1),
-        "names_pronoun": (ours.sort[start] in ("subject", "owner"))
-        & theirs.name[inside].all(axis=1),
-        "only_slight": ~theirs.content[inside].any(axis=1),
+        "repeats": elsewhere[held].any(axis=1),
+        IS_FACT: is_fact[is_usable],
+        "figures_differ": ours.figure[own].any() != theirs.figure[held].any(axis=1),
+        "names_differ": ours.name[own].any() != theirs.name[held].any(axis=1),
+        "names_pronoun": (ours.sort[start] in ("subject", "owner")) & theirs.name[held].all(axis=1),
+        "only_slight": ~theirs.content[held].any(axis=1),
         "same_first_sort": ours.sort[start] == theirs.sort[first],
         "same_last_sort": ours.sort[stop - 1] == theirs.sort[end - 1],
         "ends_differ": (ours.content[start] != theirs.content[first]).astype(int)
         + (ours.content[stop - 1] != theirs.content[end - 1]),
     }
     return phrases, {name: np.broadcast_to(each, len(size)) * 1.0 for name, each in signs.items()}
-
-
-def _is_grammatical(ours: _Side, theirs: _Side, span: np.ndarray) -> np.ndarray:
-    """Which of the evidence's phrases could stand in that place, going by their two ends."""
-    start, stop = span
-    first, end = theirs.phrases.T
-    own, other = ours.sort[stop - 1], theirs.sort[end - 1]
-    # Part of a name gives way only to the same part of another.
-    fits = (theirs.in_name[first] <= ours.in_name[start]) | (own in ("subject", "owner"))
-    fits &= theirs.in_name[end] <= ours.in_name[stop]
-    fits &= (other == own) | ~(np.isin(other, _STRICT_SORTS) | (own in _STRICT_SORTS))
-    if own in ("subject", "owner"):
-        return np.asarray(fits & np.isin(other, (own, "name", "s", "word")))
-    fits &= theirs.content[end - 1] <= ours.content[start:stop].any()
-    return np.asarray(fits & ~np.isin(other, ("subject", "owner")))
 
 
 def _context(meaning: np.ndarray, is_content: np.ndarray, span: np.ndarray) -> np.ndarray:
@@ -221,7 +154,7 @@ def _context(meaning: np.ndarray, is_content: np.ndarray, span: np.ndarray) -> n
     ]
     if not len(rest):
         return np.zeros(meaning.shape[1])
-    reach = 2 * _MOST_WORDS
+    reach = 2 * MOST_WORDS
     padded = np.pad(rest, ((0, 0), (reach, reach)))
     windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=1)
     return np.asarray(windows.max(axis=2).mean(axis=0))

@@ -1,7 +1,7 @@
 """Dropping an invented detail from an English sentence that reports an event.
 
-A rule, a warning or a forecast is never cut, since any of its phrases may be its condition or its
-scope. Nor is a clause. The detector then rules on what is left.
+A rule, a warning or a forecast loses only an age or an abbreviation, since any other phrase may
+be its condition or its scope. The detector then rules on what is left.
 """
 
 import re
@@ -43,6 +43,7 @@ _NO_MODIFIER = _words("no not few only most least first last same other former")
 _NO_MODIFIER |= _words("vice deputy acting assistant shadow north south east west northern new")
 # "On a deal" says nothing once its length is gone, so the whole phrase goes.
 _EMPTY_NOUNS = _words("deal contract spell period basis")
+_CAUSE = re.compile(r"(?:because|owing to|as a result of|amid) ")
 _FEWEST_WORDS = 5
 _LEAST_SHARE_KEPT = 0.35
 _MOST_CUTS = 3
@@ -51,8 +52,6 @@ _MOST_CUTS = 3
 def trimmed(sentence: str, faulty: Sequence[int]) -> str | None:
     """`sentence` without the phrases that hold the words at these places; None if one cannot go."""
     words = sentence.split()
-    if not _reports_an_event(words):
-        return None
     phrases = sorted(_phrases(words), key=len)
     cuts: list[range] = []
     for place in faulty:
@@ -83,12 +82,23 @@ def _reports_an_event(words: list[str]) -> bool:
 def _phrases(words: list[str]) -> Iterator[range]:
     bare = list(map(_bare, words))
     figures = {place for place, word in enumerate(words) if _SHARE_OR_SUM.search(word)}
+    is_event = _reports_an_event(words)
     for place in range(len(words)):
         yield from _aside(words, place)
-        for phrase in (*_modifier(words, bare, place), *_adjunct(words, bare, place)):
-            # In "rose 8% in Wales", the place says what the figure measures.
-            if figures.issubset(phrase):
-                yield phrase
+        found = [
+            *_modifier(words, bare, place),
+            *_adjunct(words, bare, place),
+            *_cause(words, place),
+        ]
+        # In "rose 8% in Wales", the place says what the figure measures.
+        yield from (phrase for phrase in found if is_event and figures.issubset(phrase))
+
+
+def _cause(words: list[str], place: int) -> Iterator[range]:
+    """A reason that ends the sentence."""
+    rest = " ".join(words[place:])
+    if place and _CAUSE.match(rest) and not re.search(r"[,;] | (?:and|but) ", rest):
+        yield range(place, len(words))
 
 
 def _modifier(words: list[str], bare: list[str], place: int) -> Iterator[range]:

@@ -54,7 +54,7 @@ def test_the_default_pair(hub_model):
     model, lm = hub_model("facebook/bart-large-cnn"), hub_model("openai-community/gpt2")
     article = (ROOT / "examples" / "article.txt").read_text(encoding="utf-8")
     summary = "The island's ferry will be replaced by a £4.2m boat with batteries."
-    summarizer = Summarizer.load()
+    summarizer = Summarizer.load(verify=False)
     own = {"beam": 4, "min_len": 54, "max_len": 139, "no_repeat_ngram_size": 3}
     assert summarizer.settings == summarizer.settings.updated(own)
     assert (summarizer.settings.lambda_, summarizer.settings.tau) == (0.065602, 3.5987)

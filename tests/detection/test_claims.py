@@ -5,13 +5,14 @@ import time
 
 import pytest
 
-from cpmi_fairseq import CpmiError, Detector, Repairer
+from cpmi_fairseq import Detector, Repairer
 from cpmi_fairseq.core.source_files import SourceFile
 from cpmi_fairseq.detection.claims import claims_of, make_claim
 from cpmi_fairseq.detection.scorer import Score
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.text.citations import citations
 from cpmi_fairseq.text.segments import claims
+from cpmi_fairseq.verifying.editing import merged
 
 NOTICE = "The library opens at nine. Its reading room was painted in June. Fines rose to £2."
 TRAMS = "The Lark is a tram. It seats 60.\n\nThe Wren was rebuilt. It seats 45."
@@ -260,18 +261,17 @@ def test_a_place_gets_the_verdict_of_the_whole_check_and_no_other_is_scored():
         detector = Detector(Strangers(), "strangers", 0.5)
         whole = detector.check(TRAMS, summary).sentences
         asked, detector.scorer.asked = detector.scorer.asked, []
-        assert [detector.check_at(TRAMS, summary, each.start, each.end) for each in whole] == whole
+        places = (range(each.start, each.end) for each in whole)
+        assert [detector.findings(TRAMS, summary, at, 0.5)[0].verdict for at in places] == whole
         assert detector.scorer.asked == asked
 
 
 def test_a_place_may_hold_several_claims_or_none():
     detector, summary = Detector(Strangers(), "strangers", 0.5), "## Trams\nIt seats 7. It seats 8."
-    both = detector.check_at(TRAMS, summary, 0, len(summary))
+    both = merged([each.verdict for each in detector.findings(TRAMS, summary, None, 0.5)], summary)
     assert (both.text, both.supported) == ("It seats 7. It seats 8.", False)
     assert [word.text for word in both.unsupported] == ["7.", "8."]
-    assert not detector.check_at(TRAMS, summary, 0, 8).supported
-    with pytest.raises(CpmiError, match="no place"):
-        detector.check_at(TRAMS, summary, 5, 500)
+    assert detector.findings(TRAMS, summary, range(8), 0.5) == []
 
 
 @pytest.mark.parametrize("sentence", ["It seats 60. ", "- He left [1]\n"])

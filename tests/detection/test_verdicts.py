@@ -59,7 +59,8 @@ def test_the_parts_of_a_verdict_agree_on_any_text(tiny, document, summary):
 @given(TEXT)
 def test_each_sentence_of_any_source_is_supported_by_it_where_it_stands(tiny, document):
     for sentence in claims(document):
-        assert tiny.check_at(document, document, sentence.start, sentence.end).risk == 0
+        (found,) = tiny.findings(document, document, range(sentence.start, sentence.end), 0.5)
+        assert found.verdict.risk == 0
 
 
 def test_a_copy_far_into_a_long_source_is_its_own_evidence(tiny):

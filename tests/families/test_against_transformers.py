@@ -59,7 +59,7 @@ def test_a_batch_follows_the_rule_and_equals_decoding_alone(family, name, tuned)
 @pytest.mark.parametrize("name", ["t5", "mbart", "llama", "gemma"])
 def test_scores_of_a_given_summary(family, name):
     saved = family(name)
-    summarizer = Summarizer.load(saved.folder)
+    summarizer = Summarizer.load(saved.folder, verify=False)
     (record,) = summarizer.score(DOCUMENTS[:1], DOCUMENTS[1:2])
     tokens, prompt = ids_of(saved, record), summarizer.settings.prompt
     assert saved.tokenizer.decode(tokens, skip_special_tokens=True) == DOCUMENTS[1]
@@ -74,7 +74,7 @@ def test_lower_precisions_stay_near_fp32(family, name, precision):
     if precision == "bf16" and not torch.cpu._is_avx512_bf16_supported():
         pytest.skip("this processor has no bf16")
     exact, rounded = (
-        Summarizer.load(family(name).folder, precision=each, max_len=5)
+        Summarizer.load(family(name).folder, precision=each, max_len=5, verify=False)
         for each in ("fp32", precision)
     )
     scores = (each.score(DOCUMENTS[:1], DOCUMENTS[1:2])[0].logprob for each in (exact, rounded))
@@ -84,7 +84,7 @@ def test_lower_precisions_stay_near_fp32(family, name, precision):
 
 @pytest.mark.parametrize("name", ["flan", "mbart", "llama"])
 def test_every_preset_that_needs_no_detector_runs(family, name):
-    summarizer = Summarizer.load(family(name).folder, max_len=6, beam=2)
+    summarizer = Summarizer.load(family(name).folder, max_len=6, beam=2, verify=False)
     options = {"tau": 0.0}
     presets = [name for name in PRESETS if name != "verified"]
     scores = {

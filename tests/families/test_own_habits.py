@@ -57,7 +57,7 @@ def test_a_first_marker_that_is_learnt_and_not_forced(tmp_path, name, marker):
 def test_a_repetition_penalty_is_honoured(family, name, beam):
     saved, plain = family(name, repetition_penalty=1.6), family(name)
     options = {"lambda_": 0, "beam": beam, "min_len": 10, "max_len": 10}
-    summarizer = Summarizer.load(saved.folder, **options)
+    summarizer = Summarizer.load(saved.folder, verify=False, **options)
     records = summarizer.summarize(DOCUMENTS)
     length = 10 + (name == "mbart")
     # The search also scores the end token, so its best need not be the best of ten tokens.
@@ -71,7 +71,7 @@ def test_a_repetition_penalty_is_honoured(family, name, beam):
             max_new_tokens=length,
         )
         assert saved.tokenizer.convert_tokens_to_ids(record.tokens[:10]) in best[:, -10:].tolist()
-    without = Summarizer.load(plain.folder, **options).summarize(DOCUMENTS)
+    without = Summarizer.load(plain.folder, verify=False, **options).summarize(DOCUMENTS)
     assert [each.tokens for each in records] != [each.tokens for each in without]
 
 
@@ -80,7 +80,7 @@ def test_the_processor_and_the_command_add_the_rule_to_that_penalty(family):
     options = {"lambda_": 0.5, "tau": 2.5, "min_len": 10, "max_len": 10}
     rule = CpmiLogitsProcessor(saved.model, saved.tokenizer, DOCUMENTS, **options)
     found = rule.trace(saved.model.generate(**rule.inputs, logits_processor=[rule]))
-    expected = Summarizer.load(saved.folder, **options).summarize(DOCUMENTS)
+    expected = Summarizer.load(saved.folder, verify=False, **options).summarize(DOCUMENTS)
     assert [each.summary for each in found] == [each.summary for each in expected]
 
 
@@ -103,7 +103,7 @@ def test_a_template_gets_the_same_date_on_any_day(tmp_path, monkeypatch):
     for day in (datetime(2031, 1, 2), datetime(2024, 7, 26)):
         clock = type("Clock", (), {"now": day.replace})
         monkeypatch.setattr("transformers.utils.chat_template_utils.datetime", clock)
-        results.append(Summarizer.load(tmp_path, max_len=5).summarize(DOCUMENTS))
+        results.append(Summarizer.load(tmp_path, max_len=5, verify=False).summarize(DOCUMENTS))
     assert results[0] == results[1]
     rule = CpmiLogitsProcessor(saved.model, saved.tokenizer, DOCUMENTS)
     assert torch.equal(rule.inputs["input_ids"], inputs_of(saved, CHAT_PROMPT, DOCUMENTS).input_ids)

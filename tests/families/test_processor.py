@@ -21,7 +21,7 @@ PROMPT = "Text: {document}\nGist:"
 def test_greedy_search_agrees_with_the_command(family, name, options):
     saved = family(name)
     options = {"prompt": PROMPT, "beam": 1, "min_len": 3, "max_len": 12, **options}
-    expected = Summarizer.load(saved.folder, **options).summarize(DOCUMENTS)
+    expected = Summarizer.load(saved.folder, verify=False, **options).summarize(DOCUMENTS)
     rule = CpmiLogitsProcessor(saved.model, saved.tokenizer, DOCUMENTS, **options)
     assert torch.equal(rule.inputs["input_ids"], inputs_of(saved, PROMPT, DOCUMENTS).input_ids)
     for _ in range(2):  # A second call begins anew.
@@ -109,7 +109,7 @@ def test_blocking_counts_the_summary_and_not_a_causal_prompt(family, own):
     saved = family("gpt2", **own)
     options = {"lambda_": 0, "min_len": 20, "max_len": 20}
     options |= {} if own else {"no_repeat_ngram_size": 2}
-    summarizer = Summarizer.load(saved.folder, **options)
+    summarizer = Summarizer.load(saved.folder, verify=False, **options)
     # These documents hold much of what the model likes to write.
     documents = [" ".join(each.summary for each in summarizer.summarize(DOCUMENTS))]
     rule = CpmiLogitsProcessor(saved.model, saved.tokenizer, documents, **options)

@@ -17,7 +17,7 @@ from tests.tiny_models import sentences
 
 
 def source_of(saved, document, **settings):
-    summarizer = Summarizer.load(saved.folder, **settings)
+    summarizer = Summarizer.load(saved.folder, verify=False, **settings)
     return summarizer._decoders.scorer(summarizer.settings).models.source_format.wrap(document)
 
 
@@ -33,7 +33,7 @@ def test_the_document_is_cut_and_never_the_template(family, name):
 
 
 def test_a_causal_prompt_leaves_room_for_the_summary(family):
-    summarizer = Summarizer.load(family("gpt2").folder, min_len=100, max_len=100)
+    summarizer = Summarizer.load(family("gpt2").folder, min_len=100, max_len=100, verify=False)
     (record,) = summarizer.summarize([" ".join(sentences(100))])
     assert record.truncated and len(record.tokens) == 101
 

@@ -80,7 +80,7 @@ def test_the_summary_is_the_answer_that_follows_the_reasoning(thinker, habit, en
 
 @pytest.mark.parametrize("ending", ["", "<think>\n"])
 def test_scoring_and_a_forced_prefix_come_after_the_thought(thinker, ending):
-    summarizer = Summarizer.load(thinker("marks", ending).folder)
+    summarizer = Summarizer.load(thinker("marks", ending).folder, verify=False)
     closed = thinker("marks", EMPTY)
     (record,) = summarizer.score(DOCUMENTS[:1], [ANSWER])
     tokens = closed.tokenizer.convert_tokens_to_ids(record.tokens)
@@ -97,7 +97,14 @@ def test_scoring_and_a_forced_prefix_come_after_the_thought(thinker, ending):
 
 def test_a_thought_that_the_limit_cuts_leaves_no_summary(thinker, run_cpmi, write_jsonl):
     documents = write_jsonl([{"document": DOCUMENTS[0]}])
-    flags = ("summarize", documents, "--model", thinker("opens again").folder, "--max-len")
+    flags = (
+        "summarize",
+        documents,
+        "--model",
+        thinker("opens again").folder,
+        "--no-verify",
+        "--max-len",
+    )
     assert run_cpmi(*flags, 40).out.strip() == ANSWER
     cut = run_cpmi(*flags, 4)
     assert not cut.out.strip() and "1 unfinished" in cut.err
@@ -105,11 +112,11 @@ def test_a_thought_that_the_limit_cuts_leaves_no_summary(thinker, run_cpmi, writ
 
 def test_a_stored_run_that_held_the_reasoning_is_told_apart(thinker):
     saved = thinker("marks")
-    (record,) = Summarizer.load(saved.folder).summarize(DOCUMENTS[:1])
+    (record,) = Summarizer.load(saved.folder, verify=False).summarize(DOCUMENTS[:1])
     files = sorted(saved.folder.iterdir())
     assert record.settings["model_fingerprint"] != fingerprint("", files)
     (saved.folder / "chat_template.jinja").write_text(saved.tokenizer.chat_template + EMPTY)
-    (record,) = Summarizer.load(saved.folder).summarize(DOCUMENTS[:1])
+    (record,) = Summarizer.load(saved.folder, verify=False).summarize(DOCUMENTS[:1])
     assert record.settings["model_fingerprint"] == fingerprint("", files)
 
 

@@ -117,7 +117,8 @@ def test_mending_stops_at_its_budget(detector, tries):
     text, asked = checked(detector, "The council adored the bridge.", answers, tries)
     assert text == BRIDGE
     assert len(asked) == tries
-    assert detector.scorer.checked[1:] == [*answers[:tries], BRIDGE]
+    # The quote is checked in its place, and then the finished summary.
+    assert detector.scorer.checked[1:] == [*answers[:tries], BRIDGE, BRIDGE]
 
 
 def test_our_own_summary_neither_repeats_itself_nor_breaks_off(detector):

@@ -59,6 +59,22 @@ def test_a_summary_that_passes_is_beam_searchs(tiny_pair, detector, monkeypatch)
     assert len(detector.scorer.checked) == len(checked.sentences) == 1
 
 
+@pytest.mark.parametrize("model", ["llama"], indirect=True)
+def test_a_chat_model_is_asked_to_correct_by_the_evidence(model, detector, monkeypatch):
+    summarizer = Summarizer.load(model, words=20, max_len=5)
+    (failed,) = detector.check("The river will close.", "The river will open.").sentences
+    read, write = [], CpmiGenerator.write
+    monkeypatch.setattr(CpmiGenerator, "write", lambda g, asked: read.extend(asked) or write(g, asked))
+    draft = Draft(Document("", DOCUMENTS[0]), Record("", ""))
+    asked = [Correction(draft, failed.text, "", objection=each) for each in (None, failed)]
+    assert summarizer.writer().correct(asked)[0] == []
+    list(summarizer.writer().draft([Assignment(Document("", "A river."))]))
+    corrected, drafted = (summarizer._decoders.models.vocabulary.text(e.source.tokens) for e in read)
+    assert "The river will close." in corrected and "20 words" not in corrected
+    assert "at most 20 words" in drafted
+
+
+@pytest.mark.parametrize("model", ["bart", "flan", "mbart"], indirect=True)
 def test_a_rewrite_keeps_its_opening_and_avoids_the_barred_word(model):
     writer = Summarizer.load(model, lambda_=0, beam=2).writer()
     draft = Draft(Document("", DOCUMENTS[0]), Record("", ""))
@@ -283,10 +299,11 @@ def test_a_killed_run_keeps_the_parts_that_it_wrote(
 def test_text_output_marks_quotes_and_cites(tiny_pair, detector, run_cpmi, write_jsonl):
     command = ("summarize", write_jsonl([{"document": DOCUMENTS[0]}]), "--model", tiny_pair.model)
     result = run_cpmi(*command, "--preset", "verified", "--cite")
-    summary, citation = result.out.strip().splitlines()
-    assert summary == f"«{citation.removeprefix('  [1] ')}» [1]"
+    summary, citation, change, _ = result.out.strip().splitlines()[:4]
+    assert change.startswith("  quoted: ")
+    assert summary == f"[REVIEW] «{citation.removeprefix('  [1] ')}» [1]"
     assert "1 quoted" in result.err
-    assert "--cite needs --preset verified" in run_cpmi(*command, "--cite").err
+    assert "--cite needs checking" in run_cpmi(*command, "--lambda", 0, "--cite").err
 
 
 def test_list_markers_and_indentation_count_towards_a_parts_size():
