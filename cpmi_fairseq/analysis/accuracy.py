@@ -1,10 +1,12 @@
 """How well a detector agrees with labels that say which summaries are faithful."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.detection.detector import source_digest
+from cpmi_fairseq.detection.reviews import Review
 from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.layouts import TABLE_LAYOUTS, layout_of
 from cpmi_fairseq.files.rows import read_rows
@@ -20,13 +22,20 @@ _LEAST_GAIN = 0.02
 _ENOUGH_OF_A_KIND = 20
 
 
-def read_labels(documents: DocumentFile) -> dict[int, bool]:
-    """Whether each summary is faithful, by its place in the table. Blank cells are left out."""
+def read_labels(documents: DocumentFile, reviews: Mapping[int, Review]) -> dict[int, bool]:
+    """Whether each summary is faithful, by its place in the table. Blank cells are left out.
+
+    A review's mark is a label too, while the source is the one that the reviewer read.
+    """
     layout = documents.layout or layout_of(documents.path)
     if documents.path.is_dir() or layout not in TABLE_LAYOUTS:
         return {}
     rows = read_rows(documents.path, documents.name, layout, documents.columns, "document")
     labels = {}
+    for index, document in enumerate(documents if reviews else ()):
+        review = reviews.get(index)
+        if review and review.faithful is not None and review.source == source_digest(document):
+            labels[index] = review.faithful
     for index, (place, row) in enumerate(rows):
         value = row.get("faithful")
         if spelling := "" if value is None else str(value).strip().lower():

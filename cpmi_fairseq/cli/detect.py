@@ -1,6 +1,8 @@
 """`cpmi detect`: whether each summary's document supports it, sentence by sentence."""
 
 import argparse
+import dataclasses
+import itertools
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +17,8 @@ from cpmi_fairseq.core.settings import PRECISIONS
 from cpmi_fairseq.detection import display
 from cpmi_fairseq.detection.detector import check_threshold
 from cpmi_fairseq.detection.records import Detection
-from cpmi_fairseq.detection.resume import DETECTIONS
+from cpmi_fairseq.detection.resume import DETECTIONS, stale_dismissals
+from cpmi_fairseq.detection.reviews import Reviews, read_reviews
 from cpmi_fairseq.detection.verdict import UNCHECKED
 from cpmi_fairseq.files.documents import DocumentFile
 
@@ -34,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--fail-on-unsupported",
         action="store_true",
-        help="exit with status 1 if any summary is unsupported, is unchecked or makes no claim",
+        help="exit with status 1 if any summary is unsupported, is unchecked or makes no claim; "
+        "flags dismissed in a saved review do not count",
     )
     add(
         "--precision",
@@ -54,14 +58,19 @@ def run(args: argparse.Namespace) -> int:
         line = f"{failed:,} of {total:,} summaries unsupported ({failed / total:.1%}){empty}"
         if unchecked := tally["unchecked"]:
             line += f"; {unchecked:,} of them could not be checked"
+        if dismissed := tally["dismissed"]:
+            line += f"; not counted: {dismissed:,} with every flag dismissed"
         print(line, *job.accuracy(), sep="\n", file=sys.stderr)
     return UNSUPPORTED if args.fail_on_unsupported and tally["unsupported"] else 0
 
 
 class _Detect(Job[Detection]):
-    kind = DETECTIONS
     needs_summary = True
     unit = "summaries"
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        super().__init__(args)
+        self.kind = dataclasses.replace(DETECTIONS, objection=self._objection)
 
     def default_format(self) -> str:
         return "text" if self.args.output is None and sys.stdout.isatty() else "jsonl"
@@ -71,25 +80,39 @@ class _Detect(Job[Detection]):
 
         args = self.args
         self._risks: dict[int, float] = {}
+        self._read_judgements()
+        self._detector = load_checker(args.detector, args.precision, args.device, args.threshold)
+        # A finished text or CSV file is told from one with other dismissals only by this.
+        return self._detector.signature + self._dismissals
+
+    def _read_judgements(self) -> None:
+        """Read what people said of the summaries: a review's dismissals and marks, and labels."""
+        table = self.documents if isinstance(self.documents, DocumentFile) else None
+        reviews = dict(read_reviews(table)) if table else {}
+        self._reviews = Reviews(reviews.values())
+        self._dismissals = self._reviews.dismissals_digest()
         self._labels: dict[int, bool] = {}
         try:
-            if isinstance(self.documents, DocumentFile):
-                self._labels = read_labels(self.documents)
+            self._labels = read_labels(table, reviews) if table else {}
         except CpmiError as error:
             tell(f"warning: {error}, so no accuracy is reported")
-        self._detector = load_checker(args.detector, args.precision, args.device, args.threshold)
-        return self._detector.signature
+
+    def _objection(self, found: Detection, document: Document, _: str) -> str | None:
+        objection = DETECTIONS.objection(found, document, self._detector.signature)
+        return objection or stale_dismissals(found, document, self._reviews)
 
     def process(self, documents: Iterator[Document]) -> Iterator[Detection]:
-        return self._detector.detect(documents)
+        to_check, checked = itertools.tee(documents)
+        return map(self._reviews.applied, self._detector.detect(to_check), checked)
 
     def count(self, record: Detection) -> dict[str, int]:
         return {
             "words": len(record.words),
             "flagged": sum(record.flagged),
-            "unsupported": not record.supported,
-            "empty": not record.supported and not any(record.flagged),
-            "unchecked": display.overall(record) == UNCHECKED,
+            "unsupported": not record.passes,
+            "dismissed": record.passes and not record.supported,
+            "empty": not record.passes and not any(record.flagged),
+            "unchecked": not record.passes and display.overall(record) == UNCHECKED,
         }
 
     def keep(self, index: int, record: Detection) -> None:
@@ -111,6 +134,7 @@ class _Detect(Job[Detection]):
         worst = max(record.sentences, key=lambda sentence: sentence.risk, default=None)
         evidence = worst.evidence if worst else []
         reasons = (each.reason for each in record.sentences if each.reason and not each.supported)
+        dismissed = "\n".join(record.sentences[place].text for place in record.dismissed)
         return {
             "id": record.id,
             "summary": document.summary,
@@ -124,4 +148,5 @@ class _Detect(Job[Detection]):
             "warnings": record.warnings,
             "verdict": display.overall(record),
             "reason": "\n".join(dict.fromkeys(reasons)),
+            **({"dismissed": dismissed} if self._dismissals else {}),
         }

@@ -21,6 +21,8 @@ from cpmi_fairseq.core.documents import check_text, summary_of
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.terminal import printable
+from cpmi_fairseq.detection.reviews import Reviews, read_reviews
+from cpmi_fairseq.files.documents import DocumentFile
 from cpmi_fairseq.files.output_names import output_format
 from cpmi_fairseq.files.outputs import claim
 
@@ -52,8 +54,11 @@ def run(args: argparse.Namespace) -> None:
     names = args.names and [name.strip() for name in args.names.split(",")]
     if args.summary is None:
         systems = read_systems(args.files, names, columns_of_results(args))
+        files = (DocumentFile(path) for path in args.files if path.is_file())
+        reviews = Reviews(review for file in files for _, review in read_reviews(file))
     else:
         systems = [_one_summary(args, names[0] if names else "Summary")]
+        reviews = Reviews()
     check_systems(systems)
     attach_input(systems, args)
     systems = aligned(systems, args.limit)
@@ -61,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
     by_document = zip(*(system.records for system in systems), strict=True)
     unchecked = [each for records in by_document for each in records if own_sentences(each) is None]
     detections = find_detections(unchecked, args)
-    page = render_page(page_content(systems, detections), title)
+    page = render_page(page_content(systems, detections, reviews), title)
     if output:
         output.write([page])
     else:

@@ -39,9 +39,10 @@ def report(found: Detection) -> str:
     if not found.sentences:
         return f"{found.id}: makes no claim\n\n"
     failure = "UNCHECKED" if overall(found) == UNCHECKED else "UNSUPPORTED"
-    lines = [f"{found.id}: {'supported' if found.supported else failure}, risk {found.risk:.2f}"]
-    for sentence in found.sentences:
-        lines += _sentence_lines(sentence)
+    heading = f"{found.id}: {'supported' if found.supported else failure}, risk {found.risk:.2f}"
+    lines = [heading + (", every flag dismissed" if found.dismissed and found.passes else "")]
+    for place, sentence in enumerate(found.sentences):
+        lines += _sentence_lines(sentence, place in found.dismissed)
     return "\n".join(lines) + "\n\n"
 
 
@@ -52,13 +53,15 @@ def marked_summary(found: Verdict) -> str:
     return marked(found.words, [flag and next(owners, None) != UNCHECKED for flag in found.flagged])
 
 
-def _sentence_lines(sentence: SentenceVerdict) -> Iterator[str]:
+def _sentence_lines(sentence: SentenceVerdict, is_dismissed: bool) -> Iterator[str]:
     is_unchecked = sentence.verdict == UNCHECKED
     faulty = {word.start - sentence.start for word in sentence.unsupported if not is_unchecked}
     words = list(WORD.finditer(sentence.text))
     text = marked([word[0] for word in words], [word.start() in faulty for word in words])
     sign = "ok" if sentence.supported else "??" if is_unchecked else "NO"
     yield f"  {sign}  {sentence.risk:.2f}  {text}"
+    if is_dismissed:
+        yield f"{_INDENT}dismissed by a reviewer"
     if sentence.verdict and sentence.reason and sentence.reason not in PLAIN_REASONS:
         yield f"{_INDENT}{sentence.verdict.replace('_', ' ')}: {' '.join(sentence.reason.split())}"
     for span in sentence.evidence[: 1 if sentence.supported else None]:

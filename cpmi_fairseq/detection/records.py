@@ -26,6 +26,8 @@ class Detection(Verdict):
     """A verdict as it is stored, with the detector's signature and a digest of the document.
 
     `files` are those that the document is made of, and `warnings` say what was not read of them.
+    `dismissed` holds the places of the failed sentences whose flags a reviewer dismissed. The
+    verdicts stay the detector's own.
     """
 
     id: str
@@ -33,10 +35,20 @@ class Detection(Verdict):
     source: str = ""
     files: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    dismissed: list[int] = field(default_factory=list)
+
+    @property
+    def passes(self) -> bool:
+        """Whether it is supported, or a reviewer dismissed every flag."""
+        failed = [place for place, each in enumerate(self.sentences) if not each.supported]
+        return self.supported or (bool(failed) and failed == self.dismissed)
 
     def to_json(self) -> dict[str, Any]:
-        sentences = [each.to_json() for each in self.sentences]
-        return DETECTION_FORMAT.stamp({"id": self.id, **vars(self), "sentences": sentences})
+        fields = {"id": self.id, **vars(self)}
+        fields["sentences"] = [each.to_json() for each in self.sentences]
+        for place in fields.pop("dismissed"):
+            fields["sentences"][place]["dismissed"] = True
+        return DETECTION_FORMAT.stamp(fields)
 
     @classmethod
     def from_json(cls, stored: Any, where: object) -> "Detection":
@@ -66,6 +78,7 @@ class Detection(Verdict):
             sentences = list(_sentences_of_words(words, probability, flagged))
         else:
             sentences = sentences_from_json(fields["sentences"], where)
+        stored_sentences = enumerate(fields.get("sentences") or ())
         return cls(
             **rest,
             sentences=sentences,
@@ -75,6 +88,7 @@ class Detection(Verdict):
             id=fields["id"],
             detector=str(fields.get("detector", "")),
             source=str(fields.get("source", "")),
+            dismissed=[place for place, each in stored_sentences if each.get("dismissed") is True],
             **{name: fields[name] for name in ("files", "warnings") if name in fields},
         )
 

@@ -4,6 +4,7 @@ from cpmi_fairseq.core.documents import Document, summary_of
 from cpmi_fairseq.core.source_files import files_to_json
 from cpmi_fairseq.detection.detector import source_digest
 from cpmi_fairseq.detection.records import DETECTION_FORMAT, Detection
+from cpmi_fairseq.detection.reviews import Reviews
 from cpmi_fairseq.files.record_kinds import RecordKind
 
 
@@ -18,6 +19,12 @@ def _objection(found: Detection, document: Document, signature: str) -> str | No
         return "is of another summary than the input's"
     if found.files != (files_to_json(document.files) or []):
         return "is of other files than the input's"
+    return None
+
+
+def stale_dismissals(found: Detection, document: Document, reviews: Reviews) -> str | None:
+    if found.dismissed != reviews.applied(found, document).dismissed:
+        return "has other flags dismissed than the input has"
     return None
 
 

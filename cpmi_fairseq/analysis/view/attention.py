@@ -1,31 +1,24 @@
-"""Whether a summary needs a reviewer's attention, and why, in the words that the page shows."""
+"""Why a summary as a whole needs attention. The page adds what its sentences call for."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cpmi_fairseq.analysis.view.sentences import (
-    UNJUDGED,
-    UNSUPPORTED,
-    Sentence,
-    own_sentences,
-)
+from cpmi_fairseq.analysis.view.sentences import Sentence, own_sentences
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.retired_settings import LOOKUP
-from cpmi_fairseq.detection.verdict import SUPPORTED, UNCHECKED
 from cpmi_fairseq.text.segments import claims
 
 _HIGH_RISK = 0.5
-_FAILURES = (
-    (UNSUPPORTED, "Unsupported", "The detector finds no support in the source for {}."),
-    (UNJUDGED, "Unchecked", "The detector could not judge {}."),
-)
+_MUCH_LOST = 0.2
 
 
 def check_rating(record: Record, place: str) -> None:
-    risk, warnings = record.risk, record.warnings
-    if risk is not None and not (isinstance(risk, int | float) and 0 <= risk <= 1):
-        raise CpmiError(f'{place}: "risk" must be a number from 0 to 1')
+    warnings = record.warnings
+    for name in ("risk", "lost"):
+        share = getattr(record, name, None)
+        if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
+            raise CpmiError(f'{place}: "{name}" must be a number from 0 to 1')
     if not isinstance(record.review, bool | None):
         raise CpmiError(f'{place}: "review" must be true or false')
     if not isinstance(warnings, list) or not all(isinstance(each, str) for each in warnings):
@@ -33,23 +26,30 @@ def check_rating(record: Record, place: str) -> None:
 
 
 def assess(record: Record, checked: Sequence[Sentence] | None) -> dict[str, Any]:
-    """`concerns` call for attention, and `notes` only inform. `checked` is None if nothing did."""
+    """`ownConcerns` call for attention, and `notes` inform. `checked` is None if nothing did."""
     was_edited = record.sentences is not None and own_sentences(record) is None
     stored = None if was_edited or _is_share_of_new_words(record) else record.risk
     found = max((each.verdict.risk for each in checked or () if each.verdict), default=None)
     risk = stored if found is None else found
     if record.review and stored is not None and found is not None:
         risk = max(stored, found)
+    if _much_lost(record):
+        risk = stored = None
     concerns = [
         {"label": label, "text": text} for label, text in _concerns(record, checked, stored)
     ]
     return {
-        "state": "attention" if concerns else UNCHECKED if checked is None else SUPPORTED,
         "isChecked": checked is not None,
-        "risk": risk,
-        "concerns": concerns,
+        "ratedRisk": risk,
+        "ownConcerns": concerns,
         "notes": list(_notes(record, stored, found)),
     }
+
+
+def _much_lost(record: Record) -> float | None:
+    """The share of its claims that repair removed, if that is why it is marked for review."""
+    lost = getattr(record, "lost", None)
+    return lost if record.review and lost and lost > _MUCH_LOST else None
 
 
 def _is_share_of_new_words(record: Record) -> bool:
@@ -60,12 +60,9 @@ def _is_share_of_new_words(record: Record) -> bool:
 def _concerns(
     record: Record, checked: Sequence[Sentence] | None, stored: float | None
 ) -> Iterator[tuple[str, str]]:
-    total = len(checked or ())
-    for state, label, text in _FAILURES:
-        if failed := sum(each.state == state for each in checked or ()):
-            which = "its only sentence" if total == 1 else f"{failed} of its {total} sentences"
-            yield label, text.format(which)
-    if record.review:
+    if lost := _much_lost(record):
+        yield "Much removed", f"Repair removed {lost:.0%} of its claims. Check what is left."
+    elif record.review:
         why = "" if stored is None else f", with a risk of {stored:.0%}"
         if record.risk is not None and _is_share_of_new_words(record):
             why = (

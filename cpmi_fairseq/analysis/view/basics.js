@@ -14,14 +14,15 @@ const CONTROL = new RegExp(
   `([\\0-\\x08\\x0b\\x0e-\\x1f\\x7f-\\x9f\\u202a-\\u202e\\u2066-\\u2069${hasRightToLeft ? "" : "\\u061c\\u200e\\u200f"}])`,
 );
 
+const codeOf = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
 // A control is shown by its code. It stays in the text, hidden and inert, so that offsets hold.
 function withControlsShown(text) {
   return text.split(CONTROL).map((piece, index) => {
     if (index % 2 === 0) return piece;
-    const code = `\\u${piece.charCodeAt(0).toString(16).padStart(4, "0")}`;
     const inert = element("span", { hidden: "" });
     inert.append(piece);
-    return element("span", { class: "control", dir: "ltr", "data-code": code }, inert);
+    return element("span", { class: "control", dir: "ltr", "data-code": codeOf(piece) }, inert);
   });
 }
 
@@ -39,12 +40,25 @@ function button(attributes, onClick, ...children) {
   return node;
 }
 
+// For a control that a second click would undo, or that another replaces under the pointer.
+const once = (onClick) => (event) => {
+  event.stopPropagation();
+  if (event.detail < 2) onClick();
+};
+
+function keyedButton(label, key, onClick, attributes = {}) {
+  const shown = key.toUpperCase();
+  return button({ ...attributes, "aria-keyshortcuts": shown }, once(onClick), label, " ", element("kbd", {}, shown));
+}
+
 const quiet = (text, tag = "span") => element(tag, { class: "quiet", dir: "auto" }, text);
 const badge = (kind, text) => element("span", { class: `badge ${kind}` }, text);
 const whole = (value) => value.toLocaleString("en");
+const counted = (count, one, several = `${one}s`) => `${whole(count)} ${count === 1 ? one : several}`;
 const decimal = (value) => (typeof value === "number" ? value.toFixed(2) : value);
 const percent = (value) => `${Math.round(100 * value)}%`;
 const say = (text) => byId("message").replaceChildren(...withControlsShown(text));
+const takesKeys = (node) => node.matches?.("select, textarea, input:not([type=checkbox], [type=file])");
 const hasModifier = (event) => event.altKey || event.ctrlKey || event.metaKey;
 
 // The position that an arrow, Home or End key leads to; undefined for any other key.

@@ -10,8 +10,11 @@ from cpmi_fairseq.analysis.view.attention import check_rating
 from cpmi_fairseq.analysis.view.sentences import check_sentences
 from cpmi_fairseq.analysis.view.settings import describe_settings
 from cpmi_fairseq.analysis.view.summary import describe_summary
-from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.core.records import RESULT_FORMAT, Record
+from cpmi_fairseq.core.source_files import files_to_json
 from cpmi_fairseq.corpus.traces import check_trace
+from cpmi_fairseq.detection.detector import source_digest
+from cpmi_fairseq.detection.reviews import REVIEW_FORMAT, Reviews
 from cpmi_fairseq.detection.source import Source
 
 
@@ -22,16 +25,17 @@ def check_systems(systems: Sequence[System]) -> None:
                 check(record, f"{system.path}, id {record.id!r}")
 
 
-def page_content(systems: Sequence[System], detections: Detections) -> dict[str, Any]:
+def page_content(systems: Sequence[System], detections: Detections, reviews: Reviews) -> dict[str, Any]:
     """`systems` are aligned; the first is the one that the others are compared with."""
     settings = describe_settings([system.records[0].settings for system in systems])
     return {
+        "stamps": {"result": RESULT_FORMAT.stamp({}), "review": REVIEW_FORMAT.stamp({})},
         "systems": [
             {"name": system.name, "settings": line}
             for system, line in zip(systems, settings, strict=True)
         ],
         "documents": [
-            _describe_document(records, detections)
+            _describe_document(records, detections, reviews)
             for records in zip(*(system.records for system in systems), strict=True)
         ],
     }
@@ -50,19 +54,29 @@ def differing_words(summaries: Sequence[Sequence[str]]) -> list[set[int]]:
     return differing
 
 
-def _describe_document(records: Sequence[Record], detections: Detections) -> dict[str, Any]:
+def _earlier_review(record: Record, reviews: Reviews) -> dict[str, Any] | None:
+    """If the page is made from a saved review, its dismissals and its mark carry over."""
+    review = reviews.get(record.as_document())
+    return review and {"dismissed": review.dismissed, "faithful": review.faithful}
+
+
+def _describe_document(records: Sequence[Record], detections: Detections, reviews: Reviews) -> dict[str, Any]:
     first = records[0]
-    source = Source(first.document or "", first.as_document().files)
+    document = first.as_document()
+    source = Source(document.text, document.files)
     words = [record.summary.split() for record in records]
     differing = differing_words(words)
     return {
         "id": first.id,
         "text": first.document,
+        "files": files_to_json(document.files),
+        "digest": source_digest(document),
         # A scored reference is on the page already.
         "reference": None if (first.reference or "").split() in words else first.reference,
         "difference": sum(map(len, differing)) / max(sum(map(len, words)), 1),
         "summaries": [
             describe_summary(record, detections.get(record), marked, source)
+            | {"earlier": _earlier_review(record, reviews)}
             for record, marked in zip(records, differing, strict=True)
         ],
     }

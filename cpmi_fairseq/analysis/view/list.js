@@ -1,26 +1,31 @@
 // The list of documents: its filters, its orders and its rows.
 
 const [list, findBox, showMenu, sortMenu] = ["documents", "find", "show", "sort"].map(byId);
-const STATES = ["supported", "unchecked", "attention"];
+const STATES = ["supported", "decided", "unchecked", "attention"];
 
 const concernLabels = (summaries) => [...new Set(summaries.flatMap((each) => each.concerns.map(({ label }) => label)))];
 const hasConcern = (label) => (summary) => summary.concerns.some((concern) => concern.label === label);
-const needsAttention = (summary) => summary.state === "attention";
-const wasChanged = (summary) => summary.removed.length > 0 || summary.sentences.some((each) => each.change);
+const wasChanged = (summary) => summary.sentences.some((each) => each.change);
+const hasDecision = (summary) => summary.state === "decided" || decisionsOf(summary).length > 0;
+
+// Taken from the summaries as they were given, since any decision may be taken back.
+const givenLabels = [...new Set(allSummaries.flatMap((summary) => {
+  const sentences = summary.sentences.map((each) => ({ ...each, decision: {}, standing: verdictUnder(each, {}) }));
+  return [...sentenceConcerns({ sentences }), ...summary.ownConcerns].map(({ label }) => label);
+}))];
 
 // A document is listed if any of its summaries passes.
 const filters = [
   ["All", () => true],
-  ...[
-    ["Needs attention", needsAttention],
-    ...concernLabels(allSummaries).map((label) => [label, hasConcern(label)]),
-    ["Not checked", (summary) => !summary.isChecked],
-    ["Mended or quoted", wasChanged],
-    ["Supported", (summary) => summary.state === "supported"],
-  ].filter(([, passes]) => allSummaries.some(passes)),
+  ...(givenLabels.length ? [["Needs attention", needsAttention]] : []),
+  ...givenLabels.map((label) => [label, hasConcern(label)]),
+  ...(allSummaries.some(wasChanged) ? [["Changed by repair", wasChanged]] : []),
+  ["Not checked", isUnchecked],
+  ["Supported", (summary) => summary.state === "supported"],
+  ["Decided", hasDecision],
   ["Not yet marked", (summary) => !isMarked(summary)],
-  ["Marked right", (summary) => markOf(summary) === true],
-  ["Marked wrong", (summary) => markOf(summary) === false],
+  ["Marked right", (summary) => summary.mark === true],
+  ["Marked wrong", (summary) => summary.mark === false],
 ].map(([label, passes]) => ({ label, passes, option: element("option", { value: label }) }));
 
 function highest(item, field) {
@@ -41,7 +46,7 @@ function ordersBy(field, label, format) {
 
 const riskFigure = { figure: (item) => highest(item, "risk"), format: percent };
 const orders = [
-  ...(allSummaries.some((summary) => summary.state !== "unchecked")
+  ...(givenLabels.length || allSummaries.some((summary) => summary.isChecked)
     ? [{ label: "Attention first", value: (item) => 2 * stateRank(item) + (highest(item, "risk") ?? 0), ...riskFigure }]
     : []),
   { label: "Input order", value: () => 0, ...riskFigure },
@@ -69,7 +74,7 @@ let terms = [];
 
 function textsOf({ summaries, text, reference }) {
   const worstFirst = [...summaries].sort((a, b) => STATES.indexOf(b.state) - STATES.indexOf(a.state));
-  return [...worstFirst.map((summary) => summary.text), text ?? "", reference ?? ""];
+  return [...worstFirst.map((summary) => summary.final), text ?? "", reference ?? ""];
 }
 
 function hasTerms(row) {
@@ -78,18 +83,30 @@ function hasTerms(row) {
   return terms.every((term) => term.test(row.searched));
 }
 
+const passesFilter = (row) => row.item.summaries.some(filters[showMenu.selectedIndex].passes);
+const isSought = (row) => terms.length > 0 && fold(row.item.id).plain === fold(findBox.value.trim()).plain;
+
 function refreshList() {
   const order = orders[sortMenu.selectedIndex];
-  const { passes } = filters[showMenu.selectedIndex];
   terms = termsOf(findBox.value);
-  listed = rows.filter((row) => row.item.summaries.some(passes) && hasTerms(row));
-  for (const row of listed) row.value = order.value(row.item) ?? -1;
+  listed = rows.filter((row) => passesFilter(row) && hasTerms(row));
+  for (const row of listed) row.value = isSought(row) ? Number.MAX_VALUE : (order.value(row.item) ?? -1);
   listed.sort((a, b) => b.value - a.value);
   list.replaceChildren();
   for (const row of listed) list.append(drawRow(row));
-  byId("count").textContent = listed.length
-    ? `${whole(listed.length)} of ${whole(rows.length)} ${rows.length > 1 ? "documents" : "document"}`
-    : "No document matches.";
+  showCount();
+}
+
+// A row that no longer passes stays while it is open, so that the next one is still next.
+function dropSettledRows(open) {
+  const stays = (row) => row === open || passesFilter(row);
+  for (const row of listed) if (!stays(row)) row.node.remove();
+  listed = listed.filter(stays);
+  showCount();
+}
+
+function showCount() {
+  byId("count").textContent = listed.length ? `${whole(listed.length)} of ${counted(rows.length, "document")}` : "No document matches.";
 }
 
 function drawRow({ item, node }) {
@@ -97,11 +114,10 @@ function drawRow({ item, node }) {
   const figure = (order.figure ?? order.value)(item);
   const state = STATES[stateRank(item)];
   const label = concernLabels(item.summaries).join(", ") || VERDICTS[state];
-  const changed = item.summaries.some(wasChanged) ? ", mended" : "";
   node.replaceChildren(
     markMatches(element("b", { dir: "auto" }, item.id), terms),
     element("span", { class: "given" }, givenMarks(item)),
-    element("span", { class: `state ${state}` }, label + changed),
+    element("span", { class: `state ${state}` }, label),
     element("span", { class: "quiet figure" }, figure !== null && order.format(figure)),
     markMatches(element("span", { class: "quiet snippet", dir: "auto" }, snippet(textsOf(item), terms)), terms),
   );
@@ -111,7 +127,7 @@ function drawRow({ item, node }) {
 function givenMarks(item) {
   if (!item.summaries.some(isMarked)) return [];
   return item.summaries.map((summary) => {
-    const [kind, sign] = !isMarked(summary) ? ["unmarked", "·"] : markOf(summary) ? ["right", "✓"] : ["wrong", "✗"];
+    const [kind, sign] = !isMarked(summary) ? ["unmarked", "·"] : summary.mark ? ["right", "✓"] : ["wrong", "✗"];
     return element("span", { class: kind, role: "img", "aria-label": kind }, isComparison ? sign : `${sign} ${kind}`);
   });
 }

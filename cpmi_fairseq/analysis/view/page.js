@@ -1,119 +1,37 @@
-// Moving about the page: the overview, the address, the keys and the controls.
+// The keys and the controls, and the start.
 
-let chosen = null;
-// What was open when the present search began.
-let beforeSearch = null;
-
-function showOverview() {
-  const count = (passes) => allSummaries.filter(passes).length;
-  const [total, flagged, unchecked] = [allSummaries.length, count(needsAttention), count((each) => !each.isChecked)];
-  const of = (some) => `${whole(some)} of ${whole(total)} ${total > 1 ? "summaries" : "summary"}`;
-  const reasons = concernLabels(allSummaries).map((label) => `${whole(count(hasConcern(label)))} ${label.toLowerCase()}`);
-  const parts = [];
-  if (flagged) {
-    const need = `${of(flagged)} ${flagged > 1 ? "need" : "needs"} attention`;
-    parts.push(element("b", { class: "attention" }, need), `: ${reasons.join(", ")}. `);
+// After a mark or a decision on these rows' summaries.
+function showReview(changed = rows) {
+  for (const row of changed) {
+    row.item.summaries.forEach(assess);
+    row.searched = undefined;
+    if (listed.includes(row)) drawRow(row);
   }
-  if (unchecked) parts.push(element("b", {}, "Not checked"), `: no verdict on ${of(unchecked)}.`);
-  if (!parts.length) {
-    parts.push(element("b", { class: "supported" }, "Nothing needs attention"), ": the detector finds support for every sentence.");
-  }
-  byId("overview").replaceChildren(element("span", {}, parts));
-}
-
-// Documents and their addresses
-
-function showRow(row, place) {
-  chosen?.node.setAttribute("aria-selected", "false");
-  chosen = row;
-  say("");
-  if (!row) {
-    list.removeAttribute("aria-activedescendant");
-    return showNoDocument();
-  }
-  row.node.setAttribute("aria-selected", "true");
-  list.setAttribute("aria-activedescendant", row.node.id);
-  reveal(row.node, list);
-  showDocument(row.item, terms, place);
-  if (!place) revealMatches();
-}
-
-function openRow(row, { place, replace = false } = {}) {
-  const isNew = row !== chosen;
-  showRow(row, place);
-  if (isNew) history[replace ? "replaceState" : "pushState"](null, "", `#${encodeURIComponent(row.address)}`);
-}
-
-function openAddress() {
-  const typed = location.hash.slice(1);
-  if (!typed) return openRow(listed[0] ?? rows[0], { replace: true });
-  // Unlike decodeURIComponent, this lets a stray % through.
-  const address = new URLSearchParams(`id=${typed.replace(/[+&]/g, encodeURIComponent)}`).get("id");
-  showRow(rowAt.get(address) ?? rowAt.get(typed) ?? null);
-  if (!chosen) say(`No document has the id “${address}”. Choose one from the list.`);
-}
-
-function stepDocument(step) {
-  setListOpen(false);
-  const row = listed.includes(chosen) ? listed[listed.indexOf(chosen) + step] : listed[0];
-  if (row) openRow(row);
-  else say(`This is the ${step > 0 ? "end" : "start"} of the list.`);
-}
-
-function stepFlag(step) {
-  setListOpen(false);
-  const inOrder = (items) => (step > 0 ? items : [...items].reverse());
-  const isAhead = (flag) => step * (flag.system - reading.system || flag.sentence - reading.sentence) > 0;
-  const here = chosen && inOrder(flagsOf(chosen.item)).find(isAhead);
-  if (here) {
-    say("");
-    return chooseSentence(here, true);
-  }
-  const all = inOrder(listed);
-  const after = all.indexOf(chosen) + 1;
-  const isFlagged = (row) => row.item.summaries.some(needsAttention);
-  const ahead = all.slice(after).find(isFlagged);
-  const row = ahead ?? all.find(isFlagged);
-  if (!row) return say("No listed document has a flag.");
-  openRow(row, { place: inOrder(flagsOf(row.item))[0] });
-  chooseSentence(reading, true);
-  if (!ahead) say(`No flag is ${step > 0 ? "later" : "earlier"} in the list, so this is the ${step > 0 ? "first" : "last"} one.`);
-}
-
-function search() {
-  const isFirstJump = !beforeSearch || beforeSearch === chosen;
-  beforeSearch ??= chosen;
-  refreshList();
-  const row = listed.includes(chosen) ? chosen : (listed[0] ?? beforeSearch);
-  // A search adds one step to the history, however many letters it has.
-  if (row) openRow(row, { replace: !isFirstJump });
-  if (!terms.length) beforeSearch = null;
-}
-
-// Marks
-
-function showMarks(changed = listed) {
-  const done = allSummaries.filter(isMarked).length;
-  byId("progress").textContent = `${whole(done)} of ${whole(allSummaries.length)} marked`;
-  byId("save").disabled = byId("clear").disabled = !done;
-  // A row stays listed until the filter changes, so that the next one is still next.
-  changed.forEach(drawRow);
   countFilters();
-  showMarkButtons();
+  showOverview();
+  showHeadings();
 }
 
-function toggleMark(summary, faithful) {
-  setMark(summary, markOf(summary) === faithful ? undefined : faithful);
-  showMarks([chosen]);
+function showWholeReview() {
+  showReview();
+  refreshList();
+  redrawSummaries();
 }
 
-function clearMarks() {
-  if (!confirm("Clear all the marks on this page? Files that you saved keep theirs.")) return;
-  for (const summary of allSummaries) setMark(summary, undefined);
-  showMarks();
+function toggleMark(system, faithful) {
+  const summary = chosen.item.summaries[system];
+  setMark(summary, summary.final, summary.mark === faithful ? undefined : faithful);
+  showReview([chosen]);
 }
 
-// Keys and controls
+function clearReview() {
+  if (!confirm("Clear all the marks, decisions and edits on this page? Files that you saved keep theirs.")) return;
+  for (const summary of allSummaries) {
+    setMark(summary, summary.text, undefined);
+    if (recall(entryName(summary)) !== null) remember(entryName(summary), "{}");
+  }
+  showWholeReview();
+}
 
 function startSearch() {
   setListOpen(true);
@@ -125,19 +43,26 @@ const KEYS = {
   p: () => stepFlag(-1),
   j: () => stepDocument(1),
   k: () => stepDocument(-1),
-  r: () => chosen && toggleMark(chosen.item.summaries[reading.system], true),
-  w: () => chosen && toggleMark(chosen.item.summaries[reading.system], false),
   t: () => byId("figures-label").hidden || figuresBox.click(),
   "/": startSearch,
   "?": () => byId("help").showModal(),
   escape: hideFigures,
 };
 
+const REVIEW_KEYS = {
+  r: () => toggleMark(reading.system, true),
+  w: () => toggleMark(reading.system, false),
+  ...Object.fromEntries(CHOICES.map((choice) => [choice.key, () => act(choice, { ...reading })])),
+};
+
 addEventListener("keydown", (event) => {
-  const act = KEYS[event.key?.toLowerCase()];
-  if (!act || hasModifier(event) || event.target === findBox || byId("help").open) return;
+  const key = event.key?.toLowerCase();
+  if (!(KEYS[key] || REVIEW_KEYS[key]) || hasModifier(event) || takesKeys(event.target) || byId("help").open) return;
   event.preventDefault();
-  act();
+  // A key that is held would undo itself, and a summary under the list cannot be judged.
+  const isInSight = chosen && getComputedStyle(summariesPane).visibility === "visible";
+  if (KEYS[key]) KEYS[key]();
+  else if (isInSight && !event.repeat) REVIEW_KEYS[key]();
 });
 list.addEventListener("keydown", (event) => {
   const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10 };
@@ -146,14 +71,8 @@ list.addEventListener("keydown", (event) => {
   if (event.key === "Enter") leaveList();
 });
 
-function leaveList() {
-  setListOpen(false);
-  if (chosen) nodeAt(reading).focus({ preventScroll: true });
-}
-
 findBox.addEventListener("input", search);
-findBox.addEventListener("change", () => { beforeSearch = null; });
-findBox.addEventListener("keydown", (event) => event.key === "Enter" && leaveList());
+findBox.addEventListener("keydown", (event) => event.key === "Enter" && openFound());
 sortMenu.addEventListener("change", () => {
   refreshList();
   if (chosen) reveal(chosen.node, list);
@@ -163,30 +82,38 @@ showMenu.addEventListener("change", () => {
   if (listed.length && !listed.includes(chosen)) openRow(listed[0]);
   else if (chosen) reveal(chosen.node, list);
 });
-for (const id of ["figures", "differences"]) byId(id).addEventListener("change", redrawDocument);
-for (const [id, act] of Object.entries({
+for (const id of ["figures", "differences"]) byId(id).addEventListener("change", () => redrawSummaries());
+for (const [id, onClick] of Object.entries({
   "next-flag": KEYS.n,
   next: KEYS.j,
   previous: KEYS.k,
-  save: saveMarks,
-  clear: clearMarks,
+  save: once(saveReview),
+  load: once(() => byId("review-file").click()),
+  clear: clearReview,
   "open-help": KEYS["?"],
   "close-help": () => byId("help").close(),
-  "open-list": () => setListOpen(!document.body.classList.contains("listing")),
-})) byId(id).addEventListener("click", act);
+  "open-list": once(() => setListOpen(!document.body.classList.contains("listing"))),
+})) byId(id).addEventListener("click", onClick);
+byId("review-file").addEventListener("change", async ({ target }) => {
+  if (!target.files.length) return;
+  const outcome = await loadReview(target.files[0]);
+  // Otherwise choosing the same file again would be no change.
+  target.value = "";
+  showWholeReview();
+  say(outcome);
+});
 addEventListener("popstate", openAddress);
-addEventListener("storage", () => {
-  loadMarks();
-  showMarks();
+addEventListener("storage", (event) => {
+  forget(event.key);
+  showReview();
+  if (!summariesPane.querySelector("textarea")) redrawSummaries();
 });
 
 // Start
 
 byId("differences-label").hidden = !isComparison;
 byId("figures-label").hidden = !allSummaries.some((summary) => summary.trace.tokens);
-byId("next-flag").hidden = !allSummaries.some(needsAttention);
-loadMarks();
-showOverview();
-refreshList();
-showMarks([]);
+byId("next-flag").hidden = !givenLabels.length;
+adoptEarlierReviews();
+showWholeReview();
 openAddress();

@@ -8,7 +8,12 @@ from typing import Any
 import jinja2
 
 # They run as one script, in this order.
-_SCRIPTS = ("basics.js", "search.js", "marks.js", "tokens.js", "reader.js", "list.js", "page.js")
+_SCRIPTS = (
+    *("basics.js", "search.js", "tokens.js"),
+    *("storage.js", "decisions.js", "final_text.js", "marks.js", "standing.js", "review_file.js"),
+    *("sentence.js", "deciding.js", "reader.js", "evidence.js"),
+    *("list.js", "overview.js", "moving.js", "page.js"),
+)
 
 
 def render_page(content: dict[str, Any], title: str) -> str:

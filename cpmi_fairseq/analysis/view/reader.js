@@ -1,27 +1,21 @@
-// The chosen document: its summaries, sentence by sentence, and the source with the evidence.
+// The chosen document: a card for each of its summaries, and the sentence that is chosen.
 
 const summariesPane = byId("summaries");
-const sourcePane = byId("source");
-const VERDICTS = {
-  supported: "Supported", unsupported: "Unsupported", unjudged: "Unchecked", unchecked: "Not checked", "no-claim": "No claim",
-};
-const KINDS = { contradicted: "Contradicted", not_found: "Not found" };
-const ACTIONS = { trimmed: "Mended: trimmed", rewritten: "Mended: rewritten", quoted: "Quoted from the source" };
 
 // `system` and `sentence` are the places of what is chosen; `sentence` is -1 in an empty summary.
 const reading = { item: null, terms: [], system: 0, sentence: -1 };
 
-// The places that need attention: sentences that failed, or else the summary's riskiest one.
+// The places that need attention: sentences that await a decision, or else the summary's riskiest one.
 function flagsOf(item) {
   return item.summaries.flatMap((summary, system) => {
     if (summary.state !== "attention") return [];
-    const failed = summary.sentences.flatMap((each, place) => (["unsupported", "unjudged"].includes(each.verdict) ? [place] : []));
-    return (failed.length ? failed : [riskiestOf(summary)]).map((sentence) => ({ system, sentence }));
+    const open = summary.sentences.flatMap((each, place) => (isOpen(each) ? [place] : []));
+    return (open.length ? open : [riskiestOf(summary)]).map((sentence) => ({ system, sentence }));
   });
 }
 
 function riskiestOf(summary) {
-  const risks = summary.sentences.map((each) => each.risk ?? (each.verdict === "no-claim" ? -1 : 0));
+  const risks = summary.sentences.map((each) => each.standing.risk ?? (each.verdict === "no-claim" ? -1 : 0));
   return risks.indexOf(Math.max(...risks));
 }
 
@@ -30,20 +24,27 @@ const cardAt = (system) => summariesPane.querySelectorAll(".system")[system];
 const nodeAt = ({ system, sentence }) => cardAt(system).querySelectorAll(".sentence")[sentence] ?? cardAt(system);
 
 function showDocument(item, terms, place = firstPlaceOf(item)) {
-  const hadFocus = summariesPane.contains(document.activeElement);
   Object.assign(reading, { item, terms });
-  hideFigures();
   byId("document-id").replaceChildren(...withControlsShown(item.id));
+  summariesPane.scrollTop = sourcePane.scrollTop = 0;
+  redrawSummaries(place);
+}
+
+function redrawSummaries(place = { ...reading }, takeFocus = summariesPane.contains(document.activeElement)) {
+  const { item, terms } = reading;
+  if (!item) return;
+  hideFigures();
   const cards = item.summaries.map(summaryCard);
   if (item.reference) {
     const text = markMatches(element("p", { dir: "auto" }, item.reference), terms);
     cards.push(element("article", { class: "card reference" }, element("h3", {}, "Reference summary"), text));
   }
   if (figuresBox.checked) cards.unshift(byId("figures-legend").content.cloneNode(true));
+  const { scrollTop } = summariesPane;
   summariesPane.replaceChildren(...cards);
-  summariesPane.scrollTop = sourcePane.scrollTop = 0;
-  showMarkButtons();
-  chooseSentence(place, hadFocus);
+  showHeadings();
+  summariesPane.scrollTop = scrollTop;
+  chooseSentence(place, takeFocus);
 }
 
 function showNoDocument() {
@@ -52,33 +53,23 @@ function showNoDocument() {
   for (const id of ["document-id", "summaries", "passages", "source"]) byId(id).replaceChildren();
 }
 
-const redrawDocument = () => reading.item && showDocument(reading.item, reading.terms, { ...reading });
-
 // Summaries
 
 function summaryCard(summary, system) {
-  const { name, settings } = content.systems[system];
-  const badges = summary.concerns.map((concern) => badge("attention", concern.label));
-  if (summary.state === "supported") badges.push(badge("supported", "Supported"));
-  if (!summary.isChecked) badges.push(badge("unchecked", "Not checked"));
-  const risk = summary.risk !== null && element("span", { class: "quiet risk" }, `risk ${percent(summary.risk)}`);
+  const { settings } = content.systems[system];
   const notes = [
     ...(summary.isChecked ? [] : ["Its sentences have no verdicts, because no detector ran for this page."]),
+    ...summary.ownConcerns.filter((concern) => !summary.concerns.includes(concern)).map((concern) => concern.text),
     ...summary.notes,
     ...(figuresBox.checked ? [tokenTotals(summary)] : []),
   ];
   const card = element(
     "article", { class: "card system", tabindex: "-1" },
-    element(
-      "div", { class: "heading" },
-      element("div", { class: "actions" }, element("h3", { dir: "auto" }, name), badges, risk),
-      markButtons(system),
-    ),
+    element("div", { class: "heading" }, element("div", { class: "actions standing" }), markButtons(system)),
     settings && element("p", { class: "quiet settings", dir: "auto" }, settings),
     summary.concerns.map((concern) => element("p", { class: "concern" }, concern.text)),
     notes.map((note) => quiet(note, "p")),
     element("div", { class: "sentences" }, summary.sentences.map((_, sentence) => sentenceNode(summary, { system, sentence }))),
-    summary.removed.map((change) => changeNote("Removed", change)),
   );
   // Whichever summary the reviewer is in is the one that R and W mark.
   card.addEventListener("focusin", () => {
@@ -88,96 +79,29 @@ function summaryCard(summary, system) {
   return card;
 }
 
-function sentenceNode(summary, place) {
-  const sentence = summary.sentences[place.sentence];
-  const words = summary.words.slice(sentence.first, sentence.end);
-  const nodes = words.map((word) => wordNode(word, summary.trace));
-  const text = element("p", { class: "text", dir: "auto" }, nodes.map((each, index) => [index && " ", each]));
-  const { change, verdict, kind, reason, risk, evidence } = sentence;
-  const label = KINDS[kind] ?? VERDICTS[verdict];
-  const node = element(
-    "div", { class: `sentence ${verdict}`, tabindex: "0", role: "group", "aria-label": label },
-    markMatches(text, reading.terms),
-    element(
-      "p", { class: "verdict" },
-      element("b", {}, label), risk !== null && verdict !== "unjudged" && quiet(`risk ${percent(risk)}`),
-      change && badge("changed", Object.hasOwn(ACTIONS, change.action) ? ACTIONS[change.action] : "Mended"),
-    ),
-    reason && element("p", { class: "reason" }, reason),
-    change?.text && changeNote("Was", change),
-    evidence.length > 0 && passageQuote(evidence[0], sentence),
-  );
-  node.addEventListener("focusin", (event) => {
-    event.stopPropagation();
-    if (!node.hasAttribute("aria-current")) chooseSentence(place, false, false);
-  });
-  // Not on focus: text that moves under a pressed pointer would be selected.
-  node.addEventListener("click", () => chooseSentence(place));
-  words.forEach(({ passage }, index) => {
-    if (passage === undefined) return;
-    // A run of words with one passage is one stop for Tab.
-    leadToPassage(nodes[index], place, passage, words[index - 1]?.passage !== passage);
-  });
-  return node;
-}
-
-function leadToPassage(word, place, index, isStop) {
-  const follow = (event) => {
-    event.stopPropagation();
-    chooseSentence(place, false, true, index);
-  };
-  word.classList.add("leads");
-  word.addEventListener("click", follow);
-  if (!isStop) return;
-  Object.assign(word, { tabIndex: 0, role: "link" });
-  word.addEventListener("keydown", (event) => event.key === "Enter" && follow(event));
-}
-
-function wordNode(word, trace) {
-  const pieces = word.pieces.map(([text, indices]) => (figuresBox.checked ? tokenNode(text, indices, word, trace) : text));
-  const node = element("span", { class: "word" }, pieces);
-  node.classList.toggle("flagged", word.flagged === true);
-  node.classList.toggle("differs", Boolean(word.differs) && byId("differences").checked);
-  return node;
-}
-
-function changeNote(label, change) {
-  const reason = change.reason && element("bdi", {}, ` (${change.reason})`);
-  return element("p", { class: "quiet change" }, `${label}: `, element("del", { dir: "auto" }, change.text), reason);
-}
-
-const evidenceName = (sentence) => (sentence.isGuess ? "Closest wording" : "Evidence");
-
-const placeOf = (passage) => element("bdi", { class: "quiet place" }, passage.place);
-
-// A passage that the source pane cannot show has its own `text`.
-function passageQuote(passage, sentence) {
-  const text = passage.text ?? reading.item.text.slice(passage.start, passage.end);
-  return element(
-    "blockquote", { class: passage.text === undefined ? "" : "only-here" },
-    quiet(evidenceName(sentence)), passage.place && placeOf(passage),
-    passage.context && element("p", { class: "quiet", dir: "auto" }, passage.context),
-    element("p", { dir: "auto" }, text),
-  );
-}
-
 function markButtons(system) {
-  const one = (faithful, label) => button(
-    { class: label.toLowerCase(), "aria-keyshortcuts": label[0] },
-    () => toggleMark(reading.item.summaries[system], faithful),
-    label, " ", element("kbd", {}, label[0]),
-  );
+  const one = (faithful, label) =>
+    keyedButton(label, label[0], () => toggleMark(system, faithful), { class: label.toLowerCase() });
   return element("div", { class: "actions marks", role: "group", "aria-label": "Your mark" }, one(true, "Right"), one(false, "Wrong"));
 }
 
-function showMarkButtons() {
+function showHeadings() {
   reading.item?.summaries.forEach((summary, system) => {
-    cardAt(system).querySelector(".right").setAttribute("aria-pressed", markOf(summary) === true);
-    cardAt(system).querySelector(".wrong").setAttribute("aria-pressed", markOf(summary) === false);
+    const card = cardAt(system);
+    const { concerns, state, risk, mark } = summary;
+    card.querySelector(".standing").replaceChildren(...[
+      element("h3", { dir: "auto" }, content.systems[system].name),
+      ...concerns.map((concern) => badge("attention", concern.label)),
+      ["supported", "decided"].includes(state) && badge(state, VERDICTS[state]),
+      isUnchecked(summary) && badge("unchecked", "Not checked"),
+      risk !== null && element("span", { class: "quiet risk" }, `risk ${percent(risk)}`),
+    ].filter(Boolean));
+    card.querySelector(".right").setAttribute("aria-pressed", mark === true);
+    card.querySelector(".wrong").setAttribute("aria-pressed", mark === false);
   });
 }
 
-// The chosen sentence and its evidence
+// The chosen sentence
 
 // `index` is the place, in the sentence's evidence, of the passage to show.
 function chooseSentence({ system, sentence }, takeFocus = false, scroll = true, index = 0) {
@@ -185,6 +109,7 @@ function chooseSentence({ system, sentence }, takeFocus = false, scroll = true, 
   for (const node of summariesPane.querySelectorAll("[aria-current]")) node.removeAttribute("aria-current");
   const node = nodeAt(reading);
   for (const each of [node, cardAt(system)]) each.setAttribute("aria-current", "true");
+  setTabStops();
   if (takeFocus) node.focus({ preventScroll: true });
   const row = reading.item.summaries[system].sentences[sentence];
   const passage = row?.evidence[index];
@@ -199,34 +124,11 @@ function chooseSentence({ system, sentence }, takeFocus = false, scroll = true, 
   showEvidence(index ? passagesInSource(row).indexOf(passage) : 0);
 }
 
-const passagesInSource = (sentence) => sentence?.evidence.filter((passage) => passage.text === undefined) ?? [];
-
-function showEvidence(number) {
-  const { item, terms } = reading;
-  const sentence = item.summaries[reading.system].sentences[reading.sentence];
-  const passages = passagesInSource(sentence);
-  const text = element("p", { class: "text" }, item.text);
-  const passage = passages[number];
-  if (passage) wrapText(text, [[passage.start, passage.end]], () => element("span", { class: "held" }));
-  const { scrollTop } = sourcePane;
-  sourcePane.replaceChildren(item.text ? markMatches(text, terms) : quiet("The results hold no source text.", "p"));
-  sourcePane.scrollTop = scrollTop;
-  const held = sourcePane.querySelector(".held");
-  if (held) reveal(held, sourcePane);
-  showPassageButtons(sentence, passages.length, number);
-  if (passage?.place) byId("passages").append(placeOf(passage));
-}
-
-function showPassageButtons(sentence, count, number) {
-  const pane = byId("passages");
-  const hadFocus = pane.contains(document.activeElement);
-  const buttons = Array.from({ length: count }, (_, index) => button(
-    { "aria-pressed": index === number, "aria-label": `Passage ${index + 1}` }, () => showEvidence(index), `${index + 1}`,
-  ));
-  const isMissing = sentence && !["no-claim", "unjudged"].includes(sentence.verdict) && !sentence.evidence.length;
-  const label = count ? evidenceName(sentence) : isMissing ? "No passage shares a word with this sentence" : "";
-  pane.replaceChildren(quiet(label), ...buttons);
-  if (hadFocus) buttons[number]?.focus();
+// Focus chooses a sentence, so Tab must pass through no other on its way to the evidence.
+function setTabStops() {
+  for (const node of summariesPane.querySelectorAll(".sentence, button, textarea, [role=link]")) {
+    node.tabIndex = node.closest(".sentence, .system").hasAttribute("aria-current") ? 0 : -1;
+  }
 }
 
 // A summary's heading sticks to the top of the pane.
@@ -250,7 +152,7 @@ addEventListener("resize", () => {
 
 summariesPane.addEventListener("keydown", (event) => {
   const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-  if (!step || hasModifier(event)) return;
+  if (!step || hasModifier(event) || takesKeys(event.target)) return;
   const places = reading.item.summaries.flatMap((summary, system) =>
     summary.sentences.length ? summary.sentences.map((_, sentence) => ({ system, sentence })) : [{ system, sentence: -1 }]);
   const next = places[places.findIndex((each) => each.system === reading.system && each.sentence === reading.sentence) + step];

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.analysis.view.changes import Change, read_changes
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.detection.reasons import PLAIN_REASONS
 from cpmi_fairseq.detection.source import Source
@@ -19,11 +19,11 @@ from cpmi_fairseq.detection.verdict import (
     sentences_from_json,
 )
 from cpmi_fairseq.text.segments import WORD, claims
-from cpmi_fairseq.verifying.editing import DROPPED, KEPT
+from cpmi_fairseq.verifying.editing import KEPT
 
 # With SUPPORTED and UNCHECKED, the states of a sentence. No detector saw one that is UNCHECKED,
 # while one that is UNJUDGED got the verdict "unchecked", and has failed.
-UNSUPPORTED, UNJUDGED, NO_CLAIM = "unsupported", "unjudged", "no-claim"
+UNSUPPORTED, UNJUDGED, NO_CLAIM, REMOVED = "unsupported", "unjudged", "no-claim", "removed"
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,7 @@ class Sentence:
 def check_sentences(record: Record, place: str) -> None:
     """Refuse a record whose `sentences` or `changes` are not as `cpmi repair` writes them."""
     sentences_from_json(record.sentences or (), place)
-    try:
-        list(map(_change, record.changes or ()))
-    except (KeyError, TypeError):
-        raise CpmiError(f'{place}: each of "changes" needs action, text and reason') from None
+    read_changes(record, place)
 
 
 def own_sentences(record: Record) -> list[Sentence] | None:
@@ -79,35 +76,65 @@ def describe_sentences(
     record: Record, checked: list[Sentence] | None, source: Source
 ) -> list[dict[str, Any]]:
     """Rows that between them hold every word of the summary, in order."""
-    words = record.summary.split()
+    words = list(WORD.finditer(record.summary))
     if checked is None:
         checked = [Sentence(each) for each in _claims_of(record.summary)]
     mends = _mends(record)
     rows = []
     for first, sentence in _with_gaps(checked, record.summary):
+        start = words[sentence.words.start].start()
+        text = record.summary[start : words[sentence.words.stop - 1].end()]
+        change = mends.get(sentence.words.start)
         row: dict[str, Any] = {
             "first": first,
             "end": sentence.words.stop,
+            "marker": record.summary[words[first].start() : start],
+            "start": start,
+            "text": text,
             "verdict": sentence.state,
             "risk": sentence.verdict and sentence.verdict.risk,
-            "change": mends.get(sentence.words.start),
+            "change": change and change.describe(text),
+            "evidence": [],
         }
         if sentence.verdict:
             reason = sentence.verdict.reason
             row["kind"] = sentence.verdict.verdict
             row["reason"] = None if reason in PLAIN_REASONS else reason
-        evidence = sentence.verdict.evidence if sentence.verdict else []
-        if not evidence and sentence.is_claim and sentence.state != UNJUDGED:
-            ranked = source.ranked(" ".join(words[sentence.words.start : sentence.words.stop]))
-            evidence = [source.located(span) for span, share in ranked[:1] if share]
-            row["isGuess"] = True
-        row["evidence"] = [_passage(each, source.text) | _whereabouts(each) for each in evidence]
+            row["evidence"] = _passages(sentence.verdict.evidence, source)
+        if not row["evidence"] and sentence.is_claim and sentence.state != UNJUDGED:
+            row |= _closest_wording(text, source)
         rows.append(row)
     return rows
 
 
-def removed_sentences(record: Record) -> list[dict[str, str]]:
-    return [_change(each) for each in record.changes or () if each["action"] == DROPPED]
+def removed_sentences(changes: Sequence[Change], source: Source) -> list[dict[str, Any]]:
+    """Rows that hold no word of the summary. Their starts are below 0, and tell them apart."""
+    removals = (change for change in changes if change.is_removal)
+    return [
+        {
+            "first": 0,
+            "end": 0,
+            "marker": "",
+            "start": -number,
+            "text": change.text,
+            "isRemoved": True,
+            "verdict": REMOVED,
+            "risk": None,
+            "change": change.describe(""),
+            **_closest_wording(change.text, source),
+        }
+        for number, change in enumerate(removals, start=1)
+    ]
+
+
+def _closest_wording(sentence: str, source: Source) -> dict[str, Any]:
+    ranked = source.ranked(" ".join(sentence.split()))
+    closest = [source.located(span) for span, share in ranked[:1] if share]
+    return {"isGuess": True, "evidence": _passages(closest, source)}
+
+
+def _passages(evidence: Iterable[Evidence], source: Source) -> list[dict[str, Any]]:
+    return [_passage(each, source.text) | _whereabouts(each) for each in evidence]
 
 
 def _placed(verdicts: Iterable[SentenceVerdict], words: list[str]) -> list[Sentence] | None:
@@ -145,20 +172,16 @@ def _with_gaps(sentences: Sequence[Sentence], summary: str) -> Iterator[tuple[in
         yield done, Sentence(range(done, len(words)), is_claim=False)
 
 
-def _mends(record: Record) -> dict[int, dict[str, str]]:
+def _mends(record: Record) -> dict[int, Change]:
     """What was done to each sentence that was changed, by the place of its first word."""
-    changes = (_change(each) for each in record.changes or () if each["action"] != DROPPED)
+    changes = (each for each in read_changes(record, record.id) if not each.is_removal)
     return {
-        sentence.words.start: next(changes, {"action": stored["action"], "text": "", "reason": ""})
+        sentence.words.start: next(changes, Change(str(stored["action"])))
         for sentence, stored in zip(
             own_sentences(record) or (), record.sentences or (), strict=False
         )
         if stored.get("action", KEPT) != KEPT
     }
-
-
-def _change(stored: dict[str, Any]) -> dict[str, str]:
-    return {name: str(stored[name]) for name in ("action", "text", "reason")}
 
 
 def _whereabouts(evidence: Evidence) -> dict[str, str]:

@@ -10,6 +10,8 @@ from statistics import fmean
 from typing import Any
 
 from cpmi_fairseq.analysis.view.attention import assess
+from cpmi_fairseq.analysis.view.changes import read_changes
+from cpmi_fairseq.analysis.view.layout import lay_out
 from cpmi_fairseq.analysis.view.sentences import (
     UNJUDGED,
     checked_sentences,
@@ -48,12 +50,16 @@ def describe_summary(
     # Version 0.2 gave the end token of a summary that was put together figures of 0.
     if entropy[-1:] == (record.logprob or [])[-1:] == [0]:
         entropy, gated = entropy[:-1], gated[:-1]
+    changes = read_changes(record, record.id)
+    standing = describe_sentences(record, checked, source)
+    rows, layout = lay_out(record, standing, removed_sentences(changes, source), changes)
     return {
-        "key": _key(record),
+        "markKey": _key(record),
+        "key": _key(record, *(change.text for change in changes)),
         "text": record.summary,
         **assess(record, checked),
-        "sentences": describe_sentences(record, checked, source),
-        "removed": removed_sentences(record),
+        "sentences": rows,
+        "layout": layout,
         "words": words,
         "trace": _trace(record),
         "meanEntropy": _mean(entropy),
@@ -62,9 +68,9 @@ def describe_summary(
     }
 
 
-def _key(record: Record) -> str:
-    """A reviewer's mark is stored under this, so it holds for just this text of this document."""
-    texts = json.dumps([record.id, record.document, record.summary])
+def _key(record: Record, *repaired: str) -> str:
+    """A mark holds for just this text of this document, and decisions for just these repairs."""
+    texts = json.dumps([record.id, record.document, record.summary, *repaired])
     return hashlib.sha256(texts.encode()).hexdigest()[:20]
 
 
