@@ -7,8 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from cpmi_fairseq import CpmiError, Record
+from cpmi_fairseq import CpmiError, Detector, Record
+from cpmi_fairseq.core.documents import Document
+from cpmi_fairseq.detection.detector import source_digest
 from cpmi_fairseq.detection.records import read_detections
+from tests.stand_ins import load_instead
+from tests.view.pages import WordsOfTheSource
 
 ROWS = [
     {"id": "a", "document": "The river rose.\nIt </s> fell.", "summary": "The river\u2028in Oslo."},
@@ -178,3 +182,77 @@ def test_a_finished_table_fails_the_gate_again(detect, write_jsonl, tmp_path):
     flags = ("--threshold", 0.0001, "--fail-on-unsupported", "-o", tmp_path / "found.csv")
     first, again = detect(source, *flags), detect(source, *flags)
     assert first.code == again.code == 1 and "nothing left" in again.err
+
+
+def reviewed(summary, *dismissed, **fields):
+    """A row of a saved review."""
+    document = Document("a", "The river rose.")
+    review = {"format": "cpmi-review", "version": 1, "source": source_digest(document), "marks": []}
+    review["decisions"] = [{"now": text, "dismissed": True} for text in dismissed]
+    return Record("a", summary, document=document.text).to_json() | {"reviewed": review | fields}
+
+
+@pytest.fixture
+def gate(run_cpmi, write_jsonl, monkeypatch):
+    load_instead(monkeypatch, Detector(WordsOfTheSource(), "words", 0.5))
+    return lambda row, *args: run_cpmi("detect", write_jsonl([row]), "--fail-on-unsupported", *args)
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({}, 0),
+        ({"summary": "The river rose.\n\n- Pigs  fly."}, 0),
+        ({"summary": "Pigs fly high."}, 1),
+        ({"summary": "Pigs fly. Cows sing."}, 1),
+        ({"summary": "Pigs fly. Pigs fly."}, 1),
+        ({"summary": ""}, 1),
+        ({"document": "The river fell."}, 1),
+    ],
+)
+def test_a_dismissal_holds_for_its_own_sentence_and_source(gate, change, code):
+    assert gate(reviewed("Pigs fly.", "Pigs fly.") | change).code == code
+
+
+def test_a_dismissed_flag_keeps_the_detectors_verdict(gate):
+    row = reviewed("The river rose. Pigs fly.", "Pigs fly.")
+    done = gate(row)
+    found = json.loads(done.out)
+    assert (found["supported"], found["sentences"][1]["verdict"]) == (False, "not_found")
+    assert [each.get("dismissed") for each in found["sentences"]] == [None, True]
+    assert done.err.endswith("unsupported (0.0%); not counted: 1 with every flag dismissed\n")
+    text = gate(row, "--format", "text").out
+    assert text.startswith("a: UNSUPPORTED, risk 0.90, every flag dismissed\n")
+    assert "[[Pigs fly.]]\n            dismissed by a reviewer\n" in text
+    header, line = gate(row, "--format", "csv").out.splitlines()
+    assert header.endswith(",dismissed") and line.endswith(',"Pigs fly."')
+
+
+@pytest.mark.parametrize("name", ["found.jsonl", "found.csv", "found.txt"])
+@pytest.mark.parametrize("was_dismissed", [True, False])
+def test_a_run_does_not_resume_with_other_dismissals(gate, tmp_path, name, was_dismissed):
+    rows = {True: reviewed("Pigs fly.", "Pigs fly."), False: reviewed("Pigs fly.")}
+    dismissals = was_dismissed, was_dismissed, not was_dismissed
+    codes = [gate(rows[each], "-o", tmp_path / name).code for each in dismissals]
+    assert codes == [int(not was_dismissed)] * 2 + [2]
+
+
+@pytest.mark.parametrize("change", [{}, {"summary": "Cows sing."}, {"document": "Pigs fly."}])
+def test_a_mark_is_a_label_only_for_its_own_text_and_source(gate, change):
+    row = reviewed("Pigs fly.", marks=[{"summary": "Pigs fly.", "faithful": False}])
+    assert ("the 1 labels" in gate(row | change).err) == (not change)
+
+
+@pytest.mark.parametrize("command", ["detect", "view"])
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"version": 2}, "line 1: cpmi-review version 2 is not one that this release reads"),
+        ({"decisions": [{"now": "Pigs fly.", "dismissed": "no"}]}, "line 1: the review is damaged"),
+        ({"marks": None}, "line 1: the review is damaged"),
+    ],
+)
+def test_a_newer_or_damaged_review_is_one_line(run_cpmi, write_jsonl, command, fields, message):
+    done = run_cpmi(command, write_jsonl([reviewed("Pigs fly.", **fields)]), "--detector", "./none")
+    assert (done.code, done.out, done.err.count("\n")) == (2, "", 1)
+    assert message in done.err

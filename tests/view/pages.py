@@ -1,6 +1,9 @@
 """What the page's tests share: summaries to show, and ways to read the page."""
 
-from cpmi_fairseq import Detector, Repairer
+import json
+
+from cpmi_fairseq.core.records import Record
+from cpmi_fairseq.text.segments import claims
 from cpmi_fairseq.text.words import content_stems
 from tests.stand_ins import ByWords
 
@@ -27,8 +30,61 @@ class WordsOfTheSource(ByWords):
         return [0.9 if content_stems(word) - known else 0.1 for word in summary.split()]
 
 
-def repaired(document, summary):
-    return Repairer(Detector(WordsOfTheSource(), "words", 0.5)).repair(document, summary)
+def repaired(document, summary, original=None, changes=(), id_="a"):
+    """A record as repair writes it. A change is (action, text, replacement).
+
+    Each sentence passes with the source's last line for evidence, and each change had failed on
+    its last word.
+    """
+    original, passage = original or summary, document.splitlines()[-1]
+    evidence = {"text": passage, "start": len(document) - len(passage), "end": len(document)}
+    actions = {replacement: action for action, _, replacement in changes}
+    sentences = [
+        {"text": claim.text, "start": claim.start, "end": claim.end, "risk": 0.1}
+        | {"supported": True, "evidence": [evidence], "action": actions.get(claim.text, "kept")}
+        for claim in claims(summary)
+    ]
+    stored = [
+        {"action": action, "text": text, "replacement": replacement, "start": original.rindex(text)}
+        | {"reason": "The source differs.", "risk": 0.9, "unsupported": text.split()[-1:]}
+        for action, text, replacement in changes
+    ]
+    return Record(
+        id_, summary, document=document, original=original, sentences=sentences, changes=stored
+    )
+
+
+def save(page, path):
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(path)
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def load(page, path):
+    """Loads a file through the picker, and returns what the page says of it."""
+    page.evaluate("document.getElementById('message').replaceChildren()")
+    with page.expect_file_chooser() as picker:
+        page.click("#load")
+    picker.value.set_files(path)
+    return page.wait_for_selector("#message:not(:empty)").inner_text()
+
+
+def as_in_another_browser(page):
+    page.evaluate("localStorage.clear()")
+    page.reload()
+
+
+def press(page, keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def edit(page, text):
+    """Gives the chosen sentence these words."""
+    page.keyboard.press("e")
+    page.fill("textarea", text)
+    page.keyboard.press("Enter")
 
 
 def texts(page, selector):

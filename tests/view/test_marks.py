@@ -1,24 +1,18 @@
 """A reviewer's marks, in real Chromium."""
 
-import json
-
 from cpmi_fairseq import Detector
 from tests.stand_ins import load_instead
-from tests.view.pages import BEAM, BIRDS, BRIDGE, WordsOfTheSource, listed, shown_id, texts
+from tests.view.pages import BEAM, BIRDS, BRIDGE, WordsOfTheSource, edit, listed, save, shown_id, texts
 
 
-def save(page, path):
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as(path)
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
+def marks_in(rows):
+    return [(row["id"], mark["faithful"]) for row in rows for mark in row["reviewed"]["marks"]]
 
 
 def test_marks_outlast_a_reload_and_are_saved_for_cpmi_detect(
     one_system, open_page, run_cpmi, tmp_path, monkeypatch
 ):
     page = open_page(one_system)
-    assert page.is_disabled("#save")
     for key in "rwjrrj":
         page.keyboard.press(key)
     page.get_by_role("button", name="Right").click()
@@ -27,13 +21,32 @@ def test_marks_outlast_a_reload_and_are_saved_for_cpmi_detect(
     assert texts(page, "#documents .given") == ["✗ wrong", "", "✓ right"]
     assert texts(page, ".marks [aria-pressed=true]") == ["Right R"]
     summary = "The council met. Bridge repairs will cost £9m overall. Work starts."
-    assert save(page, tmp_path / "marks.jsonl") == [
-        {"id": "calm", "document": BEAM[0][1], "summary": "Cats sleep.", "faithful": True},
-        {"id": "bridge", "document": BRIDGE, "summary": summary, "faithful": False},
+    rows = save(page, tmp_path / "review.jsonl")
+    assert [(row["document"], row["summary"]) for row in rows[:2]] == [
+        (BEAM[0][1], "Cats sleep."),
+        (BRIDGE, summary),
     ]
+    assert marks_in(rows) == [("calm", True), ("bridge", False)]
     detector = Detector(WordsOfTheSource(), "words", 0.5)
     load_instead(monkeypatch, detector)
-    assert "accuracy 100.0%" in run_cpmi("detect", tmp_path / "marks.jsonl").err
+    assert "accuracy 100.0%" in run_cpmi("detect", tmp_path / "review.jsonl").err
+
+
+def test_a_mark_is_no_label_for_the_text_as_it_was_then_edited(
+    one_system, open_page, run_cpmi, tmp_path, monkeypatch
+):
+    load_instead(monkeypatch, Detector(WordsOfTheSource(), "words", 0.5))
+    page, path = open_page(one_system), tmp_path / "review.jsonl"
+    page.keyboard.press("w")
+    edit(page, "Repairs will cost £2m.")
+    assert texts(page, ".marks [aria-pressed=true]") == []
+    save(page, path)
+    assert "labels" not in run_cpmi("detect", path).err
+    page.keyboard.press("r")
+    save(page, path)
+    assert "0 of 0 unfaithful summaries, and 0 of 1 faithful" in run_cpmi("detect", path).err
+    page.keyboard.press("z")
+    assert texts(page, ".marks [aria-pressed=true]") == ["Wrong W"]
 
 
 def test_each_system_has_its_own_mark(two_systems, open_page, tmp_path):
@@ -41,7 +54,7 @@ def test_each_system_has_its_own_mark(two_systems, open_page, tmp_path):
     page.keyboard.press("w")
     page.locator(".sentence").last.click()
     page.keyboard.press("r")
-    saved = [(row["id"], row["faithful"]) for row in save(page, tmp_path / "marks.jsonl")]
+    saved = marks_in(save(page, tmp_path / "review.jsonl"))
     assert saved == [("birds-beam", False), ("birds-cpmi", True)]
 
 
@@ -74,4 +87,8 @@ def test_a_browser_that_keeps_nothing_says_so_and_still_saves(one_system, open_p
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full'); }; }")
     page.keyboard.press("w")
     assert page.is_visible("#storage-warning")
-    assert len(save(page, tmp_path / "marks.jsonl")) == 1
+    edit(page, "It is free.")
+    page.keyboard.press("r")
+    rows = save(page, tmp_path / "review.jsonl")
+    assert rows[1]["summary"] == "The council met. It is free. Work starts."
+    assert marks_in(rows) == [("bridge", False), ("bridge", True)]

@@ -12,12 +12,14 @@ def test_words_are_found_apart_and_however_they_are_typed(one_system, open_page)
         '"rats left"': ["Rats left"],
     }.items():
         page.fill("#find", query)
+        page.keyboard.press("Enter")
         assert (listed(page), shown_id(page)) == (["birds"], "birds")
         assert texts(page, "main .text mark") == marked
         assert is_in_view(page, "#documents mark")
     page.fill("#find", '"rats island" (')
     assert (listed(page), page.inner_text("#count")) == ([], "No document matches.")
     page.fill("#find", "299")
+    page.keyboard.press("Enter")
     assert is_in_view(page, "#source mark")
 
 
@@ -62,21 +64,23 @@ def test_sorting_and_clearing_a_search_keep_the_document(two_systems, open_page)
     }.items():
         page.select_option("#sort", label=order)
         assert (listed(page), shown_id(page)) == (expected, "birds")
-    for query, expected in {"council zzz": "birds", "council": "bridge"}.items():
+    for query in ("council zzz", "council"):
         page.locator("#find").press_sequentially(query)
         page.fill("#find", "")
-        assert (len(listed(page)), shown_id(page)) == (3, expected)
+        assert (len(listed(page)), shown_id(page)) == (3, "birds")
 
 
 def test_back_goes_to_the_document_before(one_system, open_page):
     page = open_page(one_system)
     page.click("#row-1")
     page.locator("#find").press_sequentially("ravens")
+    page.keyboard.press("Enter")
     seen = [shown_id(page)]
     for step in (page.go_back, page.go_back, page.go_forward):
         step()
         seen.append(shown_id(page))
     assert seen == ["birds", "calm", "bridge", "calm"]
+    assert (page.input_value("#find"), len(listed(page))) == ("", 3)
 
 
 def test_one_named_key_reaches_the_next_flag(one_system, open_page):
@@ -95,7 +99,7 @@ def test_the_keyboard_reaches_documents_sentences_and_help(one_system, open_page
     for key in ("j", "j", "k", "/", "Enter", "ArrowDown"):
         page.keyboard.press(key)
     assert (shown_id(page), chosen_sentence(page)) == ("birds", "Puffins bred.")
-    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowDown")
     assert texts(page, ".held") == ["Rats left the island."]
     page.press("#documents", "End")
     assert shown_id(page) == "calm"

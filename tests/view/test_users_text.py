@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.view.pages import overflows, shown_id, texts
+from tests.view.pages import edit, overflows, shown_id, texts
 
 HOSTILE = [
     "</script><script>alert(1)</script>",
@@ -44,6 +44,14 @@ def test_hostile_text_stays_text(write_system, make_page, open_page, width):
         assert not overflows(page)
         page.keyboard.press("j")
     assert page.locator("script").count() == 2
+
+
+def test_an_edit_stays_text(one_system, open_page):
+    page = open_page(one_system)
+    edit(page, " ".join(HOSTILE))
+    page.reload()
+    assert texts(page, ".sentence .text")[1] == " ".join(HOSTILE)
+    assert page.locator("img, svg").count() == 0 and not overflows(page)
 
 
 SHOWN_CODES = """root => [...root.querySelectorAll(".control")].map(

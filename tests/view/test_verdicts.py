@@ -5,9 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from cpmi_fairseq.analysis.detections import Detections
+from cpmi_fairseq.analysis.systems import System
+from cpmi_fairseq.analysis.view.content import page_content
+from cpmi_fairseq.analysis.view.page import render_page
 from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import Settings
+from cpmi_fairseq.detection.reviews import Reviews
 from tests.view.pages import (
     BEAM,
     BRIDGE,
@@ -119,27 +124,38 @@ def test_differing_words_are_a_layer(two_systems, open_page):
     assert texts(page, ".differs") == ["£9m", "overall.", "£2m."]
 
 
-def test_mended_quoted_and_removed_sentences_say_so(page_of, open_page):
-    source = (
-        "The council closed the swing bridge on Monday. Repairs to the bridge will cost £2m. "
-        "A free ferry will run every hour."
-    )
-    draft = (
-        "The council closed the swing bridge on Monday in Oslo. "
-        "Repairs to the bridge will bankrupt £2m. Pigs fly. A free ferry will run."
-    )
-    page = open_page(page_of(repaired(source, draft)))
-    assert texts(page, ".verdict b") == ["Supported"] * 3
-    assert texts(page, ".badge.changed") == ["Mended: trimmed", "Quoted from the source"]
-    assert texts(page, "del") == [
-        "The council closed the swing bridge on Monday in Oslo.",
-        "Repairs to the bridge will bankrupt £2m.",
-        "Pigs fly.",
+def test_a_repair_is_named_counted_and_shown_word_by_word(page_of, open_page):
+    changes = [
+        ("trimmed", "It shut on Monday in Oslo.", "It shut on Monday."),
+        ("corrected", "Ferries run daily from here.", "Ferries run hourly from here."),
+        ("dropped", "Pigs fly.", ""),
+        ("quoted", "Everyone pays.", COST),
     ]
-    assert texts(page, ".change")[-1].startswith("Removed: Pigs fly. (No passage was found")
-    page.locator(".sentence").nth(1).click()
+    original, summary = (" ".join(filter(None, side)) for side in [*zip(*changes, strict=True)][1:])
+    page = open_page(page_of(repaired(COST, summary, original, changes)))
+    assert page.inner_text("#overview") == (
+        "1 of 1 summary needs attention: 1 repaired. "
+        "Repair made 4 changes: 1 trimmed, 1 corrected, 1 removed, 1 quoted."
+    )
+    assert texts(page, ".verdict b") == ["Supported", "Supported", "Removed", "Supported"]
+    labels = ["Mended: trimmed", "Corrected", "Quoted from the source"]
+    assert texts(page, ".badge.changed") == labels
+    assert texts(page, "del") == ["Monday in Oslo.", "daily", "Pigs fly.", "Everyone pays."]
+    assert texts(page, "ins") == ["Monday.", "hourly", COST]
+    assert texts(page, ".removed .reason") == ["The source differs."]
     assert texts(page, ".held") == [COST]
-    assert "Mended or quoted (1)" in texts(page, "#show option")
+    assert "Changed by repair (1)" in texts(page, "#show option")
+
+
+def test_a_summary_that_lost_much_says_so_and_not_its_risk(open_page, tmp_path):
+    record = repaired(COST, COST, f"{COST} Pigs fly.", [("dropped", "Pigs fly.", "")])
+    record.review, record.risk, record.lost = True, 0.3, 0.5
+    path = tmp_path / "lost.html"
+    content = page_content([System("repaired", path, [record])], Detections(), Reviews())
+    path.write_text(render_page(content, "Lost"))
+    page = open_page(path)
+    assert "Repair removed 50% of its claims. Check what is left." in texts(page, ".concern")
+    assert "risk" not in " ".join(texts(page, ".system > p, .system > .heading"))
 
 
 def test_evidence_is_found_in_a_source_that_reading_has_tidied(page_of, open_page):
@@ -216,11 +232,14 @@ def test_the_released_files_open(make_page, open_page):
     assert texts(page, ".risk") == []
 
 
-def test_a_flagged_word_leads_to_its_own_passage(write_system, make_page, open_page):
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 844), (740, 360)])
+def test_a_flagged_word_leads_to_its_own_passage(write_system, make_page, open_page, width, height):
     rows = [("a", BRIDGE, "The council *sang on Monday, and bridge repairs will cost *pennies.")]
-    page = open_page(make_page(write_system("beam", rows)))
+    page = open_page(make_page(write_system("beam", rows)), width, height)
     assert texts(page, ".reason") == ['The source does not mention "sang" or "pennies".']
     page.locator(".flagged").first.click()
     assert page.text_content(".held").startswith("The council met")
+    assert is_in_view(page, ".held")
     page.locator(".flagged").last.press("Enter")
     assert texts(page, ".held") == [COST]
+    assert is_in_view(page, ".held")
