@@ -17,7 +17,7 @@ from tests.view.pages import (
 WRONG_COST = "Repairs to the bridge will cost £9m."
 MARKDOWN = (
     "# Bridge 😀\r\n\r\nIt  shut.  Pigs fly. It\u00a0rained.\n\n"
-    f"## Animals\n\n- Cows sing.\n\n## Plants\n\n- Trees walk.\n\n## Money\n\n1. {WRONG_COST}\n"
+    f"Animals\n---\n\n- Cows sing.\n\n## Plants\n\n- Trees walk.\n\n## Money\n\n1. {WRONG_COST}\n"
     "2. Work *starts*\n   soon.\n3. It  shut.\n"
 )
 REPAIRED = (

@@ -2,7 +2,17 @@
 
 from cpmi_fairseq import Detector
 from tests.stand_ins import load_instead
-from tests.view.pages import BEAM, BIRDS, BRIDGE, WordsOfTheSource, edit, listed, save, shown_id, texts
+from tests.view.pages import (
+    BEAM,
+    BIRDS,
+    BRIDGE,
+    WordsOfTheSource,
+    edit,
+    listed,
+    save,
+    shown_id,
+    texts,
+)
 
 
 def marks_in(rows):
@@ -56,6 +66,12 @@ def test_each_system_has_its_own_mark(two_systems, open_page, tmp_path):
     page.keyboard.press("r")
     saved = marks_in(save(page, tmp_path / "review.jsonl"))
     assert saved == [("birds-beam", False), ("birds-cpmi", True)]
+
+
+def test_a_document_that_is_there_twice_has_one_mark(page_of, open_page):
+    page = open_page(page_of(*[{"id": "a", "document": BIRDS, "summary": "Puffins bred."}] * 2))
+    page.keyboard.press("r")
+    assert texts(page, "#documents .given") == ["✓ right"] * 2
 
 
 def test_working_through_the_unmarked_skips_none(one_system, open_page):

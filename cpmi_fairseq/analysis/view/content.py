@@ -25,7 +25,9 @@ def check_systems(systems: Sequence[System]) -> None:
                 check(record, f"{system.path}, id {record.id!r}")
 
 
-def page_content(systems: Sequence[System], detections: Detections, reviews: Reviews) -> dict[str, Any]:
+def page_content(
+    systems: Sequence[System], detections: Detections, reviews: Reviews
+) -> dict[str, Any]:
     """`systems` are aligned; the first is the one that the others are compared with."""
     settings = describe_settings([system.records[0].settings for system in systems])
     return {
@@ -60,7 +62,9 @@ def _earlier_review(record: Record, reviews: Reviews) -> dict[str, Any] | None:
     return review and {"dismissed": review.dismissed, "faithful": review.faithful}
 
 
-def _describe_document(records: Sequence[Record], detections: Detections, reviews: Reviews) -> dict[str, Any]:
+def _describe_document(
+    records: Sequence[Record], detections: Detections, reviews: Reviews
+) -> dict[str, Any]:
     first = records[0]
     document = first.as_document()
     source = Source(document.text, document.files)

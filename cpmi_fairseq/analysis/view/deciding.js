@@ -34,7 +34,7 @@ function act(choice, place) {
   if (!sentence || !choice.isOffered(sentence, summary)) return;
   if (choice.next) {
     decide(summary, sentence, choice.next(sentence.decision));
-    showReview([chosen]);
+    showOpenReview();
   }
   redrawSummaries(place, true);
   if (!choice.next) openEditor(summary, sentence, place);
@@ -47,7 +47,7 @@ function openEditor(summary, sentence, place) {
   box.value = textUnder(sentence, before);
   const keep = (decision) => {
     decide(summary, sentence, decision);
-    showReview([chosen]);
+    showOpenReview();
   };
   const finish = () => redrawSummaries(place, true);
   const cancel = () => {

@@ -1,6 +1,7 @@
 // A summary's final text. Outside the sentences that the reviewer changed, it keeps every byte.
 
 const ONLY_A_MARKER = /^[\s>]*(?:[-*+•–]|#{1,6}|\(?(?:\d{1,3}|[a-z])[.)])?\s*(?:\[[ xX]\]\s*)?$/;
+const UNDERLINE = /^[ \t]*(?:=+|--+)[ \t]*(?:\r?\n|$)/;
 
 // layout.py describes the pieces of `layout`.
 function finalText({ layout, sentences }, decisions) {
@@ -19,13 +20,13 @@ function finalText({ layout, sentences }, decisions) {
   return before + after;
 }
 
-// The texts on each side of a cut. What stood alone on its line takes the line and its marker along.
+// The texts on each side of a cut. What stood alone on its line takes the line and its markers along.
 function closedUp(before, after) {
   const lineEnd = after.match(/^[ \t]*(\r?\n|$)/);
   if (!lineEnd) return [before, after.replace(/^[ \t]+/, "")];
   const earlier = before.slice(0, before.lastIndexOf("\n") + 1);
   if (!ONLY_A_MARKER.test(before.slice(earlier.length))) return [before.replace(/[ \t]+$/, ""), after];
-  const later = after.slice(lineEnd[0].length);
+  const later = after.slice(lineEnd[0].length).replace(before === earlier ? UNDERLINE : "", "");
   if (!later.trim()) return [earlier.trimEnd(), earlier.trim() ? lineEnd[1] + later : ""];
   const followsBlank = /(^|\n[ \t\r]*\n)$/.test(earlier);
   return [earlier, followsBlank ? later.replace(/^(?:[ \t]*\r?\n)+/, "") : later];

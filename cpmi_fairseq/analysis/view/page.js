@@ -12,6 +12,9 @@ function showReview(changed = rows) {
   showHeadings();
 }
 
+// A document that the page holds twice has one review.
+const showOpenReview = () => showReview(rows.filter((row) => row.item.id === chosen.item.id));
+
 function showWholeReview() {
   showReview();
   refreshList();
@@ -21,7 +24,7 @@ function showWholeReview() {
 function toggleMark(system, faithful) {
   const summary = chosen.item.summaries[system];
   setMark(summary, summary.final, summary.mark === faithful ? undefined : faithful);
-  showReview([chosen]);
+  showOpenReview();
 }
 
 function clearReview() {
@@ -103,10 +106,15 @@ byId("review-file").addEventListener("change", async ({ target }) => {
   say(outcome);
 });
 addEventListener("popstate", openAddress);
+// Loading a file in another tab changes many entries at once.
+let pendingRedraw = null;
 addEventListener("storage", (event) => {
   forget(event.key);
-  showReview();
-  if (!summariesPane.querySelector("textarea")) redrawSummaries();
+  clearTimeout(pendingRedraw);
+  pendingRedraw = setTimeout(() => {
+    showReview();
+    if (!summariesPane.querySelector("textarea")) redrawSummaries();
+  }, 50);
 });
 
 // Start
