@@ -59,7 +59,7 @@ def differing_words(summaries: Sequence[Sequence[str]]) -> list[set[int]]:
 def _earlier_review(record: Record, reviews: Reviews) -> dict[str, Any] | None:
     """If the page is made from a saved review, its dismissals and its mark carry over."""
     review = reviews.get(record.as_document())
-    return review and {"dismissed": review.dismissed, "faithful": review.faithful}
+    return {"dismissed": review.dismissed, "faithful": review.faithful} if review else None
 
 
 def _describe_document(
