@@ -31,11 +31,12 @@ class Draft:
 
 @dataclass(frozen=True)
 class Correction:
-    """A request to correct `sentence` of `draft`, which failed with `objection`.
+    """A request to correct `sentence` of `draft`. Each writer answers one of its two kinds.
 
-    A writer that follows instructions is given the objection. Any other goes on from `before` and
-    `opening`, avoids the words in `barred`, and with a `part` reads only that much of the document.
-    If the request `is_free`, the new sentence need not resemble the old.
+    One with an `objection`, the verdict that it failed, is for a writer that follows instructions.
+    Any other writer goes on from `before` and `opening`, avoids the words in `barred`, and with a
+    `part` reads only that much of the document. If the request `is_free`, the new sentence need
+    not resemble the old.
     """
 
     draft: Draft

@@ -20,7 +20,7 @@ from cpmi_fairseq.verifying.trimming import trimmed
 
 # Among several tries, one may fool the detector by chance, so a mend must stay below this share of
 # the limit. A trim only says less, and new words other than a name or a figure make a new claim.
-_SHARE_OF_A_TRIM, _SHARE_OF_A_FACT, SHARE_OF_NEW_WORDS = 0.75, 0.75, 0.25
+_SHARE_OF_A_TRIM, _SHARE_OF_A_FACT, SHARE_OF_NEW_WORDS = 0.75, 0.6, 0.25
 _FEWEST_WORDS = 4
 # A word is a culprit if its risk is this near the worst word's. The rest only stand beside one.
 _NEAR_THE_WORST = 0.85
@@ -63,13 +63,17 @@ class Mender:
                 return mend
         if request is None:
             return None
-        asked = [replace(request, is_free=True)] if request.draft.is_ours else []
+        asked, barred = [], tuple[str, ...]()
         if failed:
             verdict, culprits = failed.verdict, self._culprits(failed)
             barred = tuple(word.text for word in culprits)
             opening = " ".join(verdict.text[: culprits[0].start].split()) if culprits else ""
-            small = replace(request, objection=verdict, opening=opening, barred=barred)
-            asked = [small, *(replace(each, barred=barred) for each in asked)]
+            asked = [
+                replace(request, objection=verdict),
+                replace(request, opening=opening, barred=barred),
+            ]
+        if request.draft.is_ours:
+            asked.append(replace(request, barred=barred, is_free=True))
         for each in asked:
             if self.tries > 0 and (mend := self._written(each, (yield each))):
                 return mend
@@ -133,7 +137,9 @@ class Mender:
         if not usable:
             return None
         text = min(usable, key=lambda each: bool(unsupported_names(self.document.text, each)))
-        mend = Mend(REWRITTEN, text) if request.is_free else Mend(CORRECTED, text, _SHARE_OF_A_FACT)
+        mend = (
+            Mend(CORRECTED, text, _SHARE_OF_A_FACT) if request.objection else Mend(REWRITTEN, text)
+        )
         found = self._check(text)
         return mend if self._passes(mend, found) else self._edit(found, done=mend)
 

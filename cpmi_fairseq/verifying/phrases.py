@@ -16,6 +16,8 @@ from cpmi_fairseq.text.segments import WORD
 MOST_WORDS = 7
 _BETWEEN_PARTS = " | "
 _ENDING = re.compile(r"(?:ing|ed|ly|['’]s|(?<![su])s)\Z")
+# "81-year-old" gives way only to another age.
+_COMPOUND = re.compile(r"-(?:year|month|week|day|hour|minute)\b.*")
 _SMALL_SORTS = {
     "subject": "he she it they",
     "owner": "his her its their",
@@ -123,6 +125,8 @@ def _sort(token: Token) -> str:
     word = token.text.lower()
     if word in _SORT_OF and token.text not in ("May", "Will", "IT"):
         return _SORT_OF[word]
+    if token.is_figure and (unit := _COMPOUND.search(word)):
+        return unit[0]
     if token.is_figure or token.is_capitalised or not token.is_content:
         return "figure" if token.is_figure else "name" if token.is_content else "slight"
     return "".join(_ENDING.findall(word)) or "word"

@@ -186,7 +186,9 @@ def _lead_of(source: Source, index: int) -> str:
         return ""
     context = source.located(source.span_of(index)).context
     lead = plain_line(context or block.parent.text)
-    if not (context or _binds(lead)) and _HAS_ITS_OWN_VERB.search(block.text):
+    if not (context or is_negated(lead) or lead.endswith(":")) and _HAS_ITS_OWN_VERB.search(
+        block.text
+    ):
         return ""
     # "The tenant must not:" and "keep animals" make one sentence.
     runs_on = lead.rstrip(":").rpartition(" ")[2] in FUNCTION_WORDS and block.text[0].islower()

@@ -21,6 +21,8 @@ WEIGHTS_FILE = "replacing.json"
 # The weight under this name rates the chance that no phrase is right.
 NO_PHRASE, IS_FACT = "no_phrase", "is_fact"
 _MOST_RANKED = 30
+# Any other word than a name or a figure must stand where the rest of the sentence is best found.
+_NEAR = 0.9
 # A phrase must hold a word whose risk is this near the worst word's.
 _SUSPECT_FROM, _MOST_SUSPECTS = 0.8, 5
 
@@ -103,13 +105,15 @@ def _rows(
     shared = is_same[start, first].astype(int) + is_same[stop - 1, end - 1]
     is_added = (stop - start == 1) & (end - first > 1) & (shared > 0)
     is_fact = same_facts(ours, theirs, span)
-    is_usable = ((shared == 0) | is_added) & (is_fact | same_part(ours, theirs, span, is_same))
+    spelling, meaning = cosines[0], cosines[-2:].mean(axis=0)
+    context = _context(meaning, ours.content, span)
+    is_part = same_part(ours, theirs, span, is_same) & (context[first] >= _NEAR * context.max())
+    is_usable = ((shared == 0) | is_added) & (is_fact | is_part)
     phrases = theirs.spans[is_usable]
     first, end = phrases.T
     size, own = end - first, slice(start, stop)
     held = inside(phrases)
     shares = (np.arange(MOST_WORDS) < size[:, None]) / size[:, None]
-    spelling, meaning = cosines[0], cosines[-2:].mean(axis=0)
     near, same = np.pad(meaning, 1), np.pad(is_same, 1)
     beside = np.pad(blame, 1)[[start, stop + 1]] * ~ours.pause[[start, stop]]
     elsewhere = np.delete(is_same, np.r_[own], axis=0).any(axis=0) & theirs.content
@@ -128,7 +132,7 @@ def _rows(
         "after_alike": near[stop + 1, end + 1],
         "before_same": same[start, first] | (ours.pause[start] & theirs.pause[first]),
         "after_same": same[stop + 1, end + 1] | (ours.pause[stop] & theirs.pause[end]),
-        "context_alike": _context(meaning, ours.content, span)[first],
+        "context_alike": context[first],
         "splits_ours": int(ours.splits[start]) + ours.splits[stop],
         "splits_theirs": theirs.splits[first].astype(int) + theirs.splits[end],
         "splits_both": (ours.splits[start] & same[start, first]).astype(int)

@@ -12,6 +12,7 @@ from cpmi_fairseq.core.presets import PRESETS
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import DOCUMENT, Settings
 from cpmi_fairseq.decoding.decoders import Decoders
+from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request, flexible_request
 from cpmi_fairseq.decoding.samples import Hypothesis, record_of
 from cpmi_fairseq.engine.batching import batches, memory_budget, most_documents
@@ -68,14 +69,15 @@ class LocalWriter:
     def correct(self, corrections: Sequence[Correction]) -> list[list[str]]:
         if self._is_chat:
             return self._correct_by_instruction(corrections)
-        requests = list(map(self._correction_request, corrections))
-        possible = (request for request in requests if request.max_len > request.min_len)
-        written = (
-            each for batch in self._batches(possible) for each in self._generator.write(batch)
-        )
+        requests = {
+            place: request
+            for place, asked in enumerate(corrections)
+            if not asked.objection
+            if (request := self._correction_request(asked)).max_len > request.min_len
+        }
+        written = self._written(self._generator, requests)
         return [
-            self._next_sentences(next(written), asked) if request.max_len > request.min_len else []
-            for request, asked in zip(requests, corrections, strict=True)
+            self._next_sentences(written.get(n, []), each) for n, each in enumerate(corrections)
         ]
 
     def describe(self) -> dict[str, Any]:
@@ -91,16 +93,21 @@ class LocalWriter:
                 room = self.count_tokens(asked.sentence) + CORRECTION_SLACK_TOKENS
                 if not source.truncated:
                     requests[place] = Request(source, 1, min(room, models.room_after(source)))
-        written = (
-            each for batch in self._batches(requests.values()) for each in generator.write(batch)
-        )
         replies = {
             place: record_of(ranked[0], models.vocabulary).summary
-            for place, ranked in zip(requests, written, strict=True)
+            for place, ranked in self._written(generator, requests).items()
         }
         return [
             correction_in(replies.get(n, ""), each.sentence) for n, each in enumerate(corrections)
         ]
+
+    def _written(
+        self, generator: CpmiGenerator, requests: dict[int, Request]
+    ) -> dict[int, list[Hypothesis]]:
+        written = (
+            each for batch in self._batches(requests.values()) for each in generator.write(batch)
+        )
+        return dict(zip(requests, written, strict=True))
 
     def _batches(self, requests: Iterable[Request]) -> Iterator[list[Request]]:
         models, beam = self._models, self._generator.beam_size

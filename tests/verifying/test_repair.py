@@ -95,6 +95,8 @@ def checked(detector, summary, answers, tries=4, **draft):
     asked = []
 
     def correct(corrections):
+        if corrections[0].objection:  # This writer follows no instructions.
+            return [[]]
         asked.extend(corrections)
         return [[answers[len(asked) - 1]]]
 

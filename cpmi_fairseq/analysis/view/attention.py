@@ -8,9 +8,9 @@ from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.retired_settings import LOOKUP
 from cpmi_fairseq.text.segments import claims
+from cpmi_fairseq.verifying.verifier import MOST_LOST
 
 _HIGH_RISK = 0.5
-_MUCH_LOST = 0.2
 
 
 def check_rating(record: Record, place: str) -> None:
@@ -48,8 +48,8 @@ def assess(record: Record, checked: Sequence[Sentence] | None) -> dict[str, Any]
 
 def _much_lost(record: Record) -> float | None:
     """The share of its claims that repair removed, if that is why it is marked for review."""
-    lost = getattr(record, "lost", None)
-    return lost if record.review and lost and lost > _MUCH_LOST else None
+    lost = record.lost
+    return lost if record.review and lost and lost > MOST_LOST else None
 
 
 def _is_share_of_new_words(record: Record) -> bool:
