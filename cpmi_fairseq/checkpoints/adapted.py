@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from cpmi_fairseq.checkpoints.card import ModelCard
@@ -14,6 +13,7 @@ from cpmi_fairseq.checkpoints.source_format import SourceFormat, filled
 from cpmi_fairseq.checkpoints.thoughts import left_open
 from cpmi_fairseq.checkpoints.transformers_vocabulary import TransformersVocabulary
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.core.settings import DOCUMENT
 
 # Tokenizers that know no limit report a huge one.
@@ -50,7 +50,7 @@ def adapt(
     if is_chat:
         opened, empty_thought = _thought_to_skip(name, vocabulary, next_logits)
 
-    @lru_cache(maxsize=8)
+    @recent(8)
     def template(prompt: str) -> str:
         if not is_chat:
             return prompt

@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from cpmi_fairseq.core.documents import Document, DocumentLike, as_document, check_text, summary_of
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.core.source_files import SourceFile, files_to_json, warnings_of
 from cpmi_fairseq.detection.claims import Claim, claims_of, make_claim
 from cpmi_fairseq.detection.english_only import EnglishOnly
@@ -161,7 +162,7 @@ class Detector:
 
     @cached_property
     def _prepared(self) -> Callable[[str, Sequence[SourceFile]], Source]:
-        return lru_cache(_REMEMBERED_SOURCES)(Source)
+        return recent(_REMEMBERED_SOURCES)(Source)
 
     def _chosen(self, threshold: float | None) -> float:
         check_threshold(threshold)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.detection.citing import sentence_at, speaker_of
 from cpmi_fairseq.detection.faults import Fault, faults
 from cpmi_fairseq.detection.source import Source
@@ -89,7 +89,7 @@ def _is_mentioned(source: Source, phrase: Span) -> bool:
     return not content or any(known.issuperset(token.key) for token in content)
 
 
-@lru_cache(_REMEMBERED_SOURCES)
+@recent(_REMEMBERED_SOURCES)
 def _stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, {*terms(text), *terms(plain_line(text))}))
 

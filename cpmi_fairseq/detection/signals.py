@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.figures import Figures, work_out
 from cpmi_fairseq.detection.lexical import Lexicon
@@ -62,7 +62,7 @@ def setting_of(claim: Claim, size: float = 1.0) -> Setting:
 class Observer:
     def __init__(self, reader: Reads) -> None:
         self._reader = reader
-        self._lexicon = lru_cache(_PREPARED_SOURCES)(
+        self._lexicon = recent(_PREPARED_SOURCES)(
             lambda source: Lexicon(source.plain_text, reader.vocabulary)
         )
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.scorer import CONTRADICTED_FROM, Score
 from cpmi_fairseq.detection.signals import Setting, setting_of
@@ -26,7 +27,7 @@ class TierScorer:
 
     def __init__(self, rate: Rates, exact: Callable[[], Rates] | None = None) -> None:
         self._rate, self._exact = rate, exact and cache(exact)
-        self._remembered = lru_cache(_REMEMBERED_CLAIMS)(_scored)
+        self._remembered = recent(_REMEMBERED_CLAIMS)(_scored)
 
     def score(self, claims: Sequence[Claim], threshold: float) -> list[Score]:
         scores = [self._remembered(claim, self._rate) for claim in claims]

@@ -10,11 +10,11 @@ import sys
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import torch
 from torch import Tensor
 
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.rule.token_words import SEPARATORS, TokenWords, joined, root, split_unfinished
 from cpmi_fairseq.text import names
 from cpmi_fairseq.text.names import BARE_WORD, is_name, word_key
@@ -103,7 +103,7 @@ class _Source:
 
 
 # Second tries, and the parts of a long document, come back to the same text.
-_source_of = lru_cache(maxsize=64)(_Source)
+_source_of = recent(64)(_Source)
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.text.measures import Measure, find_measures
 from cpmi_fairseq.text.operands import Operand, stems
 from cpmi_fairseq.text.units import COUNT
@@ -12,7 +12,7 @@ from cpmi_fairseq.text.units import COUNT
 _COMMON = 12
 
 
-@lru_cache(maxsize=4)
+@recent(4)
 def measures_of(source_text: str) -> dict[str, list[Measure]]:
     """Returns the source's measures by kind. Call it only once a figure is suspect."""
     known: dict[str, list[Measure]] = {}

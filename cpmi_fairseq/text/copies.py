@@ -3,8 +3,8 @@
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.text.citations import without_citations
 from cpmi_fairseq.text.markup import without_markup
 from cpmi_fairseq.text.words import normalize
@@ -41,7 +41,7 @@ class Copies:
 
 
 # Every item of a list asks for the key of its lead-in.
-@lru_cache(maxsize=16)
+@recent(16)
 def copy_key(text: str) -> str:
     """Equal for two texts that differ only in case, spacing, markup or citations."""
     plain = _UNIT.sub(_with_its_case, without_markup(without_citations(text)))

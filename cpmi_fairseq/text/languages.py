@@ -1,9 +1,11 @@
 """Telling when a text is plainly not in English. A text that gives too few signs is not foreign."""
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import TYPE_CHECKING
 
 import regex
+
+from cpmi_fairseq.core.recent import recent
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
@@ -58,7 +60,7 @@ def is_foreign(text: str) -> bool:
     return _odds(words) >= _LEAST_ODDS and _odds(common) >= _LEAST_ODDS_WITHOUT_NAMES
 
 
-@lru_cache(_REMEMBERED_TEXTS)
+@recent(_REMEMBERED_TEXTS)
 def is_mostly_foreign(text: str) -> bool:
     """Whether most of a document is foreign, by pieces that are spread evenly over it."""
     starts = range(0, len(text), max(_PIECE, len(text) // _MOST_PIECES))

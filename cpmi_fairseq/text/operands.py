@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.text.cues import cue_of
 from cpmi_fairseq.text.measures import Measure, find_measures
 from cpmi_fairseq.text.units import COUNT
@@ -73,7 +73,7 @@ def in_time(one: Operand, other: Operand) -> tuple[Operand, Operand] | None:
     return (one, other) if is_first else (other, one)
 
 
-@lru_cache(maxsize=256)
+@recent(256)
 def _read(text: str) -> list[Operand]:
     row, topic, found = _ROW.search(text), stems(text), []
     name = frozenset(content_stems(row[1]) if row else ())

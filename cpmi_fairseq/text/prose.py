@@ -1,9 +1,9 @@
 """Markdown as the plain prose that a summarizer was trained on."""
 
 from collections import defaultdict
-from functools import lru_cache
 
 from cpmi_fairseq.core.documents import Document
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.core.source_files import SEPARATOR
 from cpmi_fairseq.text.blocks import Block, blocks
 from cpmi_fairseq.text.statements import statement
@@ -15,7 +15,7 @@ def prose_of(document: Document) -> str:
     return SEPARATOR.join(texts) if document.files else document.text
 
 
-@lru_cache(maxsize=32)  # A long document is asked for once for each of its parts.
+@recent(32)  # A long document is asked for once for each of its parts.
 def as_prose(markdown: str) -> str:
     """One line a block, without marks, and a blank line after a heading, paragraph, list or table.
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.text.blocks import Block, Cell
 from cpmi_fairseq.text.json_records import value_in_words
 from cpmi_fairseq.text.markup import plain_line
@@ -94,7 +94,7 @@ def _with_unit(value: str, unit: _Name) -> str:
     return f"{number['sign']}{unit.before}{number['digits']}{unit.after}{number['rest']}"
 
 
-@lru_cache(maxsize=8)
+@recent(8)
 def _column_names(header: Block) -> list[_Name]:
     return [_name(plain_line(cell.text)[:_MOST_NAME_CHARACTERS]) for cell in header.cells]
 

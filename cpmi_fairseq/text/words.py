@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 import snowballstemmer
+
+from cpmi_fairseq.core.recent import recent
 
 _RESPELLINGS = {
     "\\'\\'": '" ',
@@ -79,7 +80,7 @@ def terms(text: str) -> list[str]:
     return [_SYNONYMS.get(term, term.replace(",", "")) for term in _TERM.findall(plain)]
 
 
-@lru_cache(_REMEMBERED_STEMS)
+@recent(_REMEMBERED_STEMS)
 def stem(term: str) -> str:
     # A stemmer has state, so threads cannot share one.
     return str(snowballstemmer.stemmer("english").stemWord(term[:_LONGEST_STEMMED]))
