@@ -4,6 +4,6 @@
 set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 
-"$repository/scripts/setup.sh" files
+"$repository/scripts/setup.sh" files serve
 "$repository/.venv/bin/python" "$repository/examples/side_by_side.py" \
     "${1:-$repository/examples/coins.txt}"

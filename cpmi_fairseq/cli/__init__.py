@@ -32,6 +32,7 @@ VERBS = {
     "report": "make the paper's token-level tables and plots",
     "tune": "search for the best lambda and tau on a validation file",
     "view": "write an HTML page in which to check and sign off summaries",
+    "serve": "check, repair and summarize over HTTP",
 }
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -1,0 +1,1 @@
+"""The HTTP door, behind `cpmi serve`. It needs the extra `serve`."""
