@@ -6,7 +6,6 @@ import os
 import signal
 from importlib.util import find_spec
 
-from cpmi_fairseq.api.repairer import Repairer
 from cpmi_fairseq.cli.messages import tell
 from cpmi_fairseq.cli.model_options import add_model_options, asked_settings, load_summarizer
 from cpmi_fairseq.cli.number_types import at_least
@@ -63,7 +62,7 @@ def load_models(args: argparse.Namespace) -> Models:
     warm_up(detector)
     summarizer = load_summarizer(args) if args.model else None
     given = {name: value for name in _OF_THE_REPAIRER if (value := getattr(args, name)) is not None}
-    return Models(detector, Repairer(detector, summarizer, **given), summarizer)
+    return Models(detector, summarizer, given)
 
 
 def _check(args: argparse.Namespace) -> None:

@@ -28,7 +28,7 @@ async def check(body: SummaryBody, request: Request) -> Response:
 @router.post("/v1/repair", response_model=Record)
 async def repair(body: SummaryBody, request: Request) -> Response:
     """The summary without what the document does not support, as `cpmi repair` writes it."""
-    task = Task(request.app.state.models.repairer.stream)
+    task = Task(request.app.state.models.repair)
     return _result(await record_for(request, task, document_of(body.document, body.summary)))
 
 

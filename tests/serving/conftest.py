@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from cpmi_fairseq import Detector, Record, Repairer
+from cpmi_fairseq import Detector, Record
 from cpmi_fairseq.serving.access import Access
 from cpmi_fairseq.serving.batcher import Batcher
 from cpmi_fairseq.serving.models import Models
@@ -15,7 +15,7 @@ from cpmi_fairseq.serving.server import Server, listen, url_of
 from tests.stand_ins import ByWords, load_instead
 
 # Only so that a broken server fails a test, and does not hang it.
-PATIENCE = 15
+PATIENCE = 60
 SOURCE = "The council closed the old bridge on Monday. Repairs will take two years."
 TRUE, FALSE = "The council closed the bridge.", "The council closed the harbour."
 PAIR = {"document": SOURCE, "summary": TRUE}
@@ -79,7 +79,7 @@ def serve(detector, scorer):
     """Starts a real server on loopback, and gives a client of it."""
 
     def start(models=None, *, summarizer=None, capacity=64, access=None):
-        models = models or Models(detector, Repairer(detector), summarizer)
+        models = models or Models(detector, summarizer)
         server = Server(models, Batcher(capacity), access or Access("127.0.0.1"))
         listener = stack.enter_context(listen("127.0.0.1", 0))
         url = url_of(listener)

@@ -4,7 +4,6 @@ import dataclasses
 
 import pytest
 
-from cpmi_fairseq import Repairer
 from cpmi_fairseq.serving.models import Models
 from tests.serving.conftest import FALSE, SOURCE, TRUE
 
@@ -18,8 +17,7 @@ def alignscore(client, evidence=SOURCE, claim=TRUE, path="/alignscore_large"):
 
 
 def serving(serve, detector, **changes):
-    changed = dataclasses.replace(detector, **changes)
-    return serve(Models(changed, Repairer(changed)))
+    return serve(Models(dataclasses.replace(detector, **changes)))
 
 
 @pytest.mark.parametrize("threshold", [0, 0.1, 0.3, 0.8, 1])

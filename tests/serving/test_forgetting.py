@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from cpmi_fairseq import Repairer, Summarizer
+from cpmi_fairseq import Summarizer
 from cpmi_fairseq.core.recent import forget, recent
 from cpmi_fairseq.serving.models import Models, warm_up
 from tests.serving.conftest import until
@@ -92,7 +92,7 @@ def test_nothing_is_kept_by_real_models(serve, load_tier, tiny_hf, monkeypatch):
     warm_up(detector := load_tier("fast"))
     settings = {"max_len": 6, "beam": 2, "name_penalty": 1, "preset": "beam"}
     summarizer = Summarizer.load(tiny_hf.model, "self", **settings)
-    connection = connect(serve(Models(detector, Repairer(detector, summarizer), summarizer)))
+    connection = connect(serve(Models(detector, summarizer)))
     assert post(connection, "/v1/repair", document=DOCUMENT, summary=SUMMARY) == 200
     assert post(connection, "/v1/summarize", document=DOCUMENT) == 200
     until(lambda: not holders())

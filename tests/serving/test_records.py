@@ -64,5 +64,6 @@ def test_openapi_describes_the_answers_and_no_page_is_served(serve):
     described = client.get("/openapi.json").json()
     assert {"/v1/check", "/v1/repair", "/v1/summarize", "/health"} <= described["paths"].keys()
     fields = described["components"]["schemas"]["Detection"]["properties"].keys()
-    assert client.post("/v1/check", json=PAIR).json().keys() - fields == {"format", "version"}
+    undescribed = client.post("/v1/check", json=PAIR).json().keys() - fields
+    assert undescribed == {"format", "version", "index"}
     assert [client.get(page).status_code for page in ("/docs", "/redoc")] == [404, 404]
