@@ -92,7 +92,7 @@ def asked_settings(args: argparse.Namespace) -> dict[str, Any]:
         warnings.simplefilter("ignore", CpmiWarning)  # Loading the summarizer gives it.
         preset = preset_changes(args.preset)
     Settings().updated(preset).updated(typed_settings(args))
-    if args.base_url is not None and args.model == DEFAULT_MODEL:
+    if args.base_url is not None and args.model in (DEFAULT_MODEL, None):
         raise CpmiError("--base-url needs --model, with the model's name on that server")
     return preset | typed_settings(args)
 

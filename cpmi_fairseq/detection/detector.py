@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from cpmi_fairseq.core.documents import Document, DocumentLike, as_document, check_text, summary_of
 from cpmi_fairseq.core.errors import CpmiError
+from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.core.source_files import SourceFile, files_to_json, warnings_of
 from cpmi_fairseq.detection.claims import Claim, claims_of, make_claim
 from cpmi_fairseq.detection.english_only import EnglishOnly
@@ -144,7 +145,7 @@ class Detector:
 
     @cached_property
     def _prepared(self) -> Callable[[str, Sequence[SourceFile]], Source]:
-        return lru_cache(_REMEMBERED_SOURCES)(Source)
+        return recent(_REMEMBERED_SOURCES)(Source)
 
     def _chosen(self, threshold: float | None) -> float:
         check_threshold(threshold)

@@ -64,12 +64,16 @@ def test_a_chat_model_is_asked_to_correct_by_the_evidence(model, detector, monke
     summarizer = Summarizer.load(model, words=20, max_len=5)
     (failed,) = detector.check("The river will close.", "The river will open.").sentences
     read, write = [], CpmiGenerator.write
-    monkeypatch.setattr(CpmiGenerator, "write", lambda g, asked: read.extend(asked) or write(g, asked))
+    monkeypatch.setattr(
+        CpmiGenerator, "write", lambda g, asked: read.extend(asked) or write(g, asked)
+    )
     draft = Draft(Document("", DOCUMENTS[0]), Record("", ""))
     asked = [Correction(draft, failed.text, "", objection=each) for each in (None, failed)]
     assert summarizer.writer().correct(asked)[0] == []
     list(summarizer.writer().draft([Assignment(Document("", "A river."))]))
-    corrected, drafted = (summarizer._decoders.models.vocabulary.text(e.source.tokens) for e in read)
+    corrected, drafted = (
+        summarizer._decoders.models.vocabulary.text(e.source.tokens) for e in read
+    )
     assert "The river will close." in corrected and "20 words" not in corrected
     assert "at most 20 words" in drafted
 
