@@ -100,7 +100,8 @@ def _thought_to_skip(
     if found := left_open(after_the_document):
         return found[0], found[1].empty
     source = vocabulary.encode_with_controls(filled(template, _PROBES[0]), markers=False)
-    thought = own_thought(next_logits, source, vocabulary.tokenizer.decode)
+    decode = partial(vocabulary.tokenizer.decode, clean_up_tokenization_spaces=False)
+    thought = own_thought(next_logits, source, decode)
     return "", thought.empty if thought and thought.closing not in after_the_document else ""
 
 

@@ -64,16 +64,16 @@ def correction_prompt(asked: Correction) -> str | None:
         for each in sorted(asked.objection.evidence, key=lambda each: each.start)
     )
     return (
-        "Source:\n" + "\n".join(passages) + f"\n\nSentence: {asked.sentence}\n\n"
-        f"The sentence has an error. {asked.objection.reason or ''}\n"
-        "Correct it by the source. Change as few words as you can, and keep all the others. "
-        "Reply with the corrected sentence alone."
+        "Source:\n" + "\n".join(passages) + "\n\n"
+        f"This sentence is wrong: {asked.sentence}\n{asked.objection.reason or ''}\n\n"
+        "Write the sentence again, with the wrong words replaced by what the source says. "
+        "Keep every other word, and add nothing. Reply with that sentence alone."
     )
 
 
 def correction_in(reply: str, sentence: str) -> list[str]:
-    """The reply's sentence, without a preface, quotation marks or remarks after it."""
+    """The reply's first line, without a preface or quotation marks."""
     text = _PREFACE.sub("", reply, count=1).strip().partition("\n")[0].strip()
     if (quoted := _QUOTED.fullmatch(text)) and not _QUOTED.fullmatch(sentence):
         text = quoted[1]
-    return [each.text for each in claims(text)[:1]]
+    return [text] if text else []
