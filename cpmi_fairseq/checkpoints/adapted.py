@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from cpmi_fairseq.checkpoints.card import ModelCard
