@@ -84,6 +84,7 @@ setup(
             *FILE_READERS,
             *SERVER,
             "httpx",
+            "accelerate",  # For `transformers serve`.
             "hypothesis",
             "playwright",
             "pytest",

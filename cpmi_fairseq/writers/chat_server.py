@@ -11,7 +11,7 @@ import openai
 from cpmi_fairseq.checkpoints.fingerprints import fingerprint
 from cpmi_fairseq.checkpoints.prompts import CHAT_PROMPT
 from cpmi_fairseq.checkpoints.thoughts import without_thoughts
-from cpmi_fairseq.core.errors import CpmiError, first_line
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import CHECK, RISK, SOURCE, STYLE, Settings
 
 KEY_VARIABLE = "OPENAI_API_KEY"
@@ -154,7 +154,7 @@ class ChatServer:
 
     def _message_of(self, error: openai.APIStatusError) -> str:
         body = error.body if isinstance(error.body, dict) else {}
-        said = str(body.get("message") or first_line(error))
+        said = str(body.get("message") or error.response.text or error.response.reason_phrase)
         said = said.replace(self._key, "[the key]") if self._key else said
         return " ".join(said.split())[:_MOST_MESSAGE_CHARACTERS]
 

@@ -1,6 +1,8 @@
 """The chat writer against `transformers serve` on loopback, with a real chat model."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -23,14 +25,17 @@ def served(hub_model, tmp_path_factory):
     command = [Path(sys.executable).with_name("transformers"), "serve", "--dtype", "float32"]
     command += ["--host", address[0], "--port", str(address[1]), "--device", "cpu"]
     log = tmp_path_factory.mktemp("server") / "log"
-    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
+    with (
+        log.open("w") as file,
+        subprocess.Popen(command, stdout=file, stderr=file, start_new_session=True) as process,
+    ):
         try:
             while not is_listening(address):
                 assert process.poll() is None, log.read_text()
                 time.sleep(0.2)
             yield model, "http://{}:{}/v1".format(*address)
         finally:
-            process.kill()
+            os.killpg(process.pid, signal.SIGKILL)  # It runs the model in a process of its own.
 
 
 def is_listening(address):
