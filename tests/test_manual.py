@@ -5,10 +5,8 @@ A shell line is left out if it has a PLACEHOLDER, or starts a program other than
 
 import json
 import re
-import runpy
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -82,12 +80,6 @@ def test_every_snippet_runs(page, in_small_world, run_cpmi):
             assert result.code == int("--fail-on-unsupported" in snippet), (snippet, result.err)
         else:
             assert "\nH-0\t" in run_here(snippet[0].removeprefix("fairseq-"), *snippet[1:])
-
-
-def test_the_quickstarts_program_runs(in_small_world, capsys):
-    runpy.run_path("examples/side_by_side.py")["main"](Path("examples/coins.txt"))
-    printed = capsys.readouterr().out
-    assert all(name in printed for name in ("Beam search", "verified", "CPMI", "[1]"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -29,10 +29,12 @@ def aligned(passages: list[str], as_read: list[str], cosines: np.ndarray) -> Lik
         for texts in (passages, as_read)
     )
     for said, read, start, read_start in zip(passages, as_read, starts, read_starts, strict=False):
-        keys = ([tuple(terms(word)) for word in text.split()] for text in (said, read))
-        for ours, theirs, size in SequenceMatcher(
-            None, *keys, autojunk=False
-        ).get_matching_blocks():
+        matcher = SequenceMatcher(None, _keys(said), _keys(read), autojunk=False)
+        for ours, theirs, size in matcher.get_matching_blocks():
             matched = cosines[..., read_start + theirs :][..., :size]
             found[..., start + ours : start + ours + size] = matched
     return Likeness(passages, found)
+
+
+def _keys(text: str) -> list[tuple[str, ...]]:
+    return [tuple(terms(word)) for word in text.split()]

@@ -10,7 +10,7 @@ from cpmi_fairseq.detection.detector import Finding
 from cpmi_fairseq.detection.verdict import Word
 from cpmi_fairseq.text.cohesion import breaks_off, is_finished, overlaps
 from cpmi_fairseq.text.names import BARE_WORD, is_name, unsupported_names
-from cpmi_fairseq.text.segments import WORD
+from cpmi_fairseq.text.segments import WORD, plain_sentence
 from cpmi_fairseq.text.words import FUNCTION_WORDS
 from cpmi_fairseq.verifying.correcting import corrections, is_wholesale
 from cpmi_fairseq.verifying.drafts import Correction
@@ -136,7 +136,7 @@ class Mender:
         ]
         if not usable:
             return None
-        text = min(usable, key=lambda each: bool(unsupported_names(self.document.text, each)))
+        text = min(usable, key=lambda each: bool(self._new_names(each)))
         mend = (
             Mend(CORRECTED, text, _SHARE_OF_A_FACT) if request.objection else Mend(REWRITTEN, text)
         )
@@ -157,7 +157,7 @@ class Mender:
     def _new_names(self, text: str) -> set[str]:
         """A plural or a participle that opens the sentence is no name, despite its capital."""
         opening = BARE_WORD.search(text)
-        new = set(unsupported_names(self.document.text, text))
+        new = set(unsupported_names(self.document.text, plain_sentence(text)))
         return new - {opening[0]} if opening and opening[0].endswith(("ing", "ed", "s")) else new
 
     def _culprits(self, failed: Finding) -> list[Word]:

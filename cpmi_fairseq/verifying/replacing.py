@@ -72,7 +72,7 @@ def replacements(
 
 def candidates(sentence: str, risks: Sequence[float], likeness: Likeness) -> Candidates | None:
     ours, theirs = Phrases([sentence]), Phrases(likeness.passages)
-    if not (ours.tokens and theirs.tokens and max(risks)):
+    if not (ours.tokens and theirs.tokens) or max(risks) == 0:
         return None
     blame = np.array(risks)[ours.words] / max(risks)
     worst = np.argsort(-blame, kind="stable")[:_MOST_SUSPECTS]

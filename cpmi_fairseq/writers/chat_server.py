@@ -110,7 +110,7 @@ class ChatServer:
         details = getattr(usage, "completion_tokens_details", None)
         thoughts = (getattr(message, name, None) for name in ("reasoning_content", "reasoning"))
         has_thought = (
-            text != written.strip() or any(thoughts) or getattr(details, "reasoning_tokens", 0)
+            text != written.strip() or any(thoughts) or getattr(details, "reasoning_tokens", None)
         )
         text = text.encode(errors="replace").decode().replace("\0", "")
         return Answer(text, choice.finish_reason == "length"), bool(has_thought)

@@ -28,7 +28,8 @@ REQUESTS_AT_ONCE = 4
 _USUAL_ROOM, _LEAST_ROOM = 24_000, 200
 _TOKEN = re.compile(r"[A-Za-z]{1,7}|\d{1,3}|\S")
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)

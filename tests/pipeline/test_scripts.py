@@ -14,6 +14,13 @@ from tests.fairseq_tools import ROOT, run_installed
 
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 SMOKE = ROOT / "configs" / "smoke"
+WITH_A_STAND_IN_DETECTOR = f"""#!{sys.executable}
+import sys
+from cpmi_fairseq import Detector, cli
+from tests.verifying.conftest import WordsOfTheSource
+Detector.load = lambda *_, **__: Detector(WordsOfTheSource(), "words", 0.5)
+sys.exit(cli.main())
+"""
 
 
 def script(name, *args, **variables):
@@ -45,6 +52,16 @@ def test_the_smoke_pipeline_from_raw_text_to_cpmi_summaries(corpus, pairs, tmp_p
     times = (work / "times.tsv").read_text()
     assert script("pipeline.sh", SMOKE, corpus, work).stdout in done.stdout
     assert (work / "times.tsv").read_text() == times
+
+    wrapper = tmp_path / "bin" / "cpmi"
+    wrapper.parent.mkdir()
+    wrapper.write_text(WITH_A_STAND_IN_DETECTOR)
+    wrapper.chmod(0o755)
+    path = f"{wrapper.parent}:{ENVIRONMENT['PATH']}"
+    done = script("score.sh", SMOKE, corpus, work, REPAIR="1", PATH=path, PYTHONPATH=str(ROOT))
+    assert "repaired" in done.stdout, done.stderr[-3000:]
+    repaired = list(read_results(work / "results" / "repaired.jsonl"))
+    assert [each.original for each in repaired] == [each.summary for each in records]
 
     tuned = tmp_path / "settings.json"
     tuned.write_text(
