@@ -20,9 +20,13 @@ from tests.stand_ins import load_instead
 from tests.tiny_models import save_bart, sentences
 from tests.verifying.conftest import WordsOfTheSource
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PLACEHOLDER = re.compile(r"\b[A-Z][A-Z_]+\b(?!-)")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def snippets(page):
@@ -69,9 +73,7 @@ def in_small_world(small_world, tmp_path, monkeypatch):
     load_instead(monkeypatch, detector)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(snippets(page))], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if any(snippets(page))], ids=name_of)
 def test_every_snippet_runs(page, in_small_world, run_cpmi):
     names = {}
     for kind, snippet in snippets(page):
@@ -90,7 +92,7 @@ def test_the_quickstarts_program_runs(in_small_world, capsys):
     assert all(name in printed for name in ("Beam search", "verified", "CPMI", "[1]"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_link_leads_somewhere(page):
     text = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
