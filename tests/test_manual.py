@@ -18,9 +18,13 @@ from tests.stand_ins import load_instead
 from tests.tiny_models import save_bart, sentences
 from tests.verifying.conftest import WordsOfTheSource
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PLACEHOLDER = re.compile(r"\b[A-Z][A-Z_]+\b(?!-)")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def snippets(page):
@@ -67,9 +71,7 @@ def in_small_world(small_world, tmp_path, monkeypatch):
     load_instead(monkeypatch, detector)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(snippets(page))], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if any(snippets(page))], ids=name_of)
 def test_every_snippet_runs(page, in_small_world, run_cpmi):
     names = {}
     for kind, snippet in snippets(page):
@@ -82,7 +84,7 @@ def test_every_snippet_runs(page, in_small_world, run_cpmi):
             assert "\nH-0\t" in run_here(snippet[0].removeprefix("fairseq-"), *snippet[1:])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_link_leads_somewhere(page):
     text = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
