@@ -25,6 +25,7 @@ _SMALL_SORTS = {
     "auxiliary": "is are was were be been being has have had do does did",
     "modal": "may might could can should must will would shall",
     "denial": "not no cannot",
+    "scope": "everyone everybody everything anyone anybody anything nobody nothing someone",
     "ly": "never always",
 }
 _SORT_OF = {word: sort for sort, words in _SMALL_SORTS.items() for word in words.split()}
@@ -107,6 +108,8 @@ def same_part(ours: Phrases, theirs: Phrases, span: np.ndarray, is_same: np.ndar
     is_framed &= after | (ours.pause[stop] & theirs.pause[end])
     is_framed &= (before & (content[start] | after)) | (after & content[stop + 1])
     is_framed &= ours.content[stop - 1] == theirs.content[end - 1]
+    elsewhere = np.delete(is_same, np.s_[start:stop], axis=0).any(axis=0) & theirs.content
+    is_framed &= ~elsewhere[inside(theirs.spans)].any(axis=1)
     own, other = str(ours.sort[start]), theirs.sort[first]
     if stop - start > 1 or own in (*_FACTS, "subject", "owner"):
         return np.asarray(is_framed)
@@ -115,6 +118,9 @@ def same_part(ours: Phrases, theirs: Phrases, span: np.ndarray, is_same: np.ndar
     following = np.r_[theirs.sort, ["pause"]][end]
     goes_on = ~theirs.pause[end] & (np.r_[theirs.content, False][end] | (following == "article"))
     is_alike &= ~(ours.pause[stop] & goes_on)
+    # "Decided to close" cannot become "suggested to close".
+    if stop < len(ours.tokens) and ours.tokens[stop].text == "to":
+        is_alike &= after
     if own == "slight":
         is_alike &= before | after
     return np.asarray(is_alike | is_framed)

@@ -36,9 +36,12 @@ _SPEAKS_AS_ONESELF = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b")
 _NO_PROSE = re.compile(r"(?i)media playback|last updated|https?:|www\.|©")
 _HAS_ITS_OWN_VERB = re.compile(r"\A[A-Z].*\b(?:shall|must|will|may|is|are|was|were|has)\b")
 _MARKUP = re.compile(r"""\AWEBVTT|-->|\A\d+\Z|</?[a-z][^<>]*>|"\s?:\s?["\[{\d]|\|.*\||[{}]""")
-# A sentence that opens like this limits the one before it.
+_LIMITS = re.compile(
+    r"(?i)\b(?:if\b|unless|except|exempt|exclud|only|provided|apart from|other than|(?:as|so) long as)"
+)
+# Such a sentence limits the one before it.
 _QUALIFIES = re.compile(
-    r"(?:However|But|Unless|Except|Otherwise|The (?:only )?exception)\b"
+    r"(?:However|But|Unless|Except|Otherwise)\b|.*\b(?:exempt|exception|excluded)"
     r"|(?:This|That|These|It)\b[^.]{0,40}"
     r"\b(?:not (?:apply|include|cover)|only|excludes?|subject to)\b"
 )
@@ -99,6 +102,8 @@ def best_quote(whole: Source, slot: Slot) -> Quote | None:
         worth -= 0 if is_excused else _PER_UNINTRODUCED * len(_UNINTRODUCED.findall(text))
         fits = words <= min(slot.room, _MOST_WORDS)
         is_near = match >= (_LEAST_MATCH_IF_NEEDED if slot.is_needed else _LEAST_MATCH)
+        # The source's exception may stand elsewhere, and the bare rule would then mislead.
+        is_near &= not _LIMITS.search(claim) or bool(_LIMITS.search(text) or is_negated(text))
         # One turn of a dialogue reads badly among sentences that report it.
         is_apt = fits and stands_alone and is_near and not source.is_conversation
         scored.append(((fits, stands_alone, worth), Quote(_cited(text, whole, claim), is_apt)))

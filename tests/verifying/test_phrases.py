@@ -27,6 +27,13 @@ def allowed(marked, source):
         ),
         ("Staff [will] be sacked.", "Breaches may lead to dismissal.", {"may"}),
         ("A fault [was behind] the gap.", "A fault might explain the gap.", {"might explain"}),
+        ("[Everyone] who came is in.", "Patients came.", set()),
+        ("It has [decided] to close.", "They suggested closing or voted to.", {"voted"}),
+        (
+            "The depot logs [had] been lost.",
+            "Depot logs depot logs may have been lost.",
+            {"may have"},
+        ),
         ("The [81-year-old] went home.", "She had five days of it.", set()),
         ("Take three doses, [unless it is hot].", "Call if your child vomits.", set()),
         ("Hours were [extended], it said.", "They brought the time to it.", {"time"}),

@@ -156,6 +156,14 @@ def test_a_quoted_rule_keeps_its_exception():
     assert repaired(rule, "The tenant must pay for all zebras and repairs.").summary == rule
 
 
+def test_a_bare_rule_is_not_quoted_for_one_with_an_exception():
+    rule, opening = "The local tax will rise by 3% in April.", "The council met."
+    summary = f"{opening} The tax will rise by 3% in April except for zebras."
+    assert repaired(f"{opening} {rule}\n\nCarers pay the old rate.", summary).summary == opening
+    with_it = f"{rule} Carers are exempt."
+    assert repaired(f"{opening} {with_it}", summary).summary == f"{opening} {with_it}"
+
+
 def test_a_quote_never_completes_another_lead_in():
     source = (
         "Do not:\n\n- Take this medicine with alcohol.\n\nTake this medicine with food every day."
