@@ -37,7 +37,8 @@ _NO_PROSE = re.compile(r"(?i)media playback|last updated|https?:|www\.|©")
 _HAS_ITS_OWN_VERB = re.compile(r"\A[A-Z].*\b(?:shall|must|will|may|is|are|was|were|has)\b")
 _MARKUP = re.compile(r"""\AWEBVTT|-->|\A\d+\Z|</?[a-z][^<>]*>|"\s?:\s?["\[{\d]|\|.*\||[{}]""")
 _LIMITS = re.compile(
-    r"(?i)\b(?:if\b|unless|except|exempt|exclud|only|provided|apart from|other than|(?:as|so) long as)"
+    r"(?i)\b(?:if\b|unless|except|exempt|exclud|only|provided|apart from|other than"
+    r"|(?:as|so) long as)"
 )
 # Such a sentence limits the one before it.
 _QUALIFIES = re.compile(

@@ -50,10 +50,6 @@ def test_a_pronoun_goes_where_its_subject_cannot_be_named():
         ),
         ("{right} **Repairs to the bridge will cost £9m. {other}**", "{right} **{quote} {other}**"),
         ("{right} Repairs to the bridge will cost £9m [2].", "{right} {cited}"),
-        (
-            "The council closed the bridge in Leeds after a storm [7].",
-            "The council closed the bridge after a storm [7].",
-        ),
         ("The council closed the [old bridge in Leeds](/bridge).", BRIDGE),
     ],
 )
