@@ -30,7 +30,7 @@ GENERATE_FLAGS=()
 # The test set is decoded in this many pieces; an interruption loses one at most.
 GENERATE_SHARDS=1
 
-# If set, `cpmi repair` runs on CPMI's summaries, and the table gets a third system.
+# If set, `cpmi repair` runs on CPMI's summaries, and a second table compares the two.
 REPAIR=${REPAIR:-}
 
 # Flags for `cpmi evaluate`. With none it gives every metric, and so runs three large models.

@@ -18,7 +18,18 @@ _REPEAT_DISCOUNT = 0.4
 # What a sentence is worth if its quarter of the document has had its say.
 _CROWDING_DISCOUNT = 0.6
 _FOCUS_BONUS = 2
-_OF_THE_DOCUMENT = re.compile(r"This (?:report|paper|document|study|article|agreement|guide)\b")
+# A sentence in which a document says what it is about is worth this many times more.
+_PURPOSE_BONUS = 3
+STATES_ITS_PURPOSE = re.compile(
+    r"(?:This|The) (?:report|paper|document|study|article|agreement|guide|memo) (?:\w+ly )?\w+s\b"
+)
+_POINTS_TO_A_FIGURE = re.compile(
+    r"\b(?:Table|Figure|Appendix|Exhibit) [\dA-Z]\b|\b(?:\w+ed|the) (?:above|below)\b(?! \W?\d)"
+)
+_POINTS_TO_A_GROUP = re.compile(
+    r"(?:Some|Others|Many|Most|Several|All|One|None) "
+    r"(?:of the[ms]|\w+ed\b|are|were|have|had|was|is)"
+)
 _QUARTERS, _QUARTERS_WANTED = 4, 3
 # Below 1, so that a short sentence does not win for its shortness alone.
 _LENGTH_EXPONENT = 0.4
@@ -55,6 +66,7 @@ def choose(
     def gain(place: int) -> float:
         candidate = candidates[place]
         value = sum(worth.get(phrase, 0) for phrase in phrases[place])
+        value *= _PURPOSE_BONUS if STATES_ITS_PURPOSE.match(candidate.text) and not focus else 1
         return (
             value
             * _CROWDING_DISCOUNT ** crowding[quarters[place]]
@@ -63,7 +75,9 @@ def choose(
 
     def is_stranded(place: int) -> bool:
         text, part = candidates[place].text, candidates[place].part
-        is_leaning = (leans_back(text) or points_back(text)) and not _OF_THE_DOCUMENT.match(text)
+        if _POINTS_TO_A_FIGURE.search(text) or STATES_ITS_PURPOSE.match(text):
+            return not STATES_ITS_PURPOSE.match(text)
+        is_leaning = leans_back(text) or points_back(text) or bool(_POINTS_TO_A_GROUP.match(text))
         return is_leaning and not (place - 1 in chosen and candidates[place - 1].part == part)
 
     def leaves_room_for_other_quarters(place: int) -> bool:

@@ -17,13 +17,13 @@ from cpmi_fairseq.text.segments import claims
 from cpmi_fairseq.text.transcripts import is_transcript, tidied
 from cpmi_fairseq.text.words import content_stems
 from cpmi_fairseq.verifying.drafts import Correction, Draft
-from cpmi_fairseq.writers.choosing import Candidate, choose
+from cpmi_fairseq.writers.choosing import STATES_ITS_PURPOSE, Candidate, choose
 from cpmi_fairseq.writers.instructions import Style
 from cpmi_fairseq.writers.splitting import split
 from cpmi_fairseq.writers.writer import Assignment, Writer, tokens_in, words_in
 
-# These sentences of the document itself compete with those that the model writes.
-_OPENING_SENTENCES, _OPENING_CHARACTERS = 3, 3000
+# The document's own first sentences, and its statement of purpose, compete with the model's.
+_OPENING_SENTENCES, _OPENING_CHARACTERS = 3, 6000
 
 
 class PartStore(Protocol):
@@ -125,4 +125,8 @@ class WholeWriter:
 def _opening(text: str) -> list[str]:
     # The last sentence may have been cut in two.
     whole_ones = claims(text[:_OPENING_CHARACTERS])[:-1]
-    return [each.text for each in whole_ones[:_OPENING_SENTENCES] if is_finished(each.text)]
+    purpose = [
+        each for each in whole_ones[_OPENING_SENTENCES:] if STATES_ITS_PURPOSE.match(each.text)
+    ]
+    chosen = [*whole_ones[:_OPENING_SENTENCES], *purpose[:1]]
+    return [each.text for each in chosen if is_finished(each.text)]

@@ -3,10 +3,11 @@
 import argparse
 import csv
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
-from cpmi_fairseq import CpmiError, Record
+from cpmi_fairseq import CpmiError, Record, Settings
 from cpmi_fairseq.cli.records_run import RecordsRun
 from cpmi_fairseq.cli.runner import Job, add_job_options, run_job
 from cpmi_fairseq.core.formats import Format
@@ -110,12 +111,12 @@ def test_escapes_are_shown_as_text(job, capsys, form):
 def test_the_closing_line_counts_unfinished_summaries_and_warnings(job, capsys):
     class Canned(RecordsRun):
         def load(self):
-            pass
+            self.summarizer = SimpleNamespace(settings=Settings(verify=True))
 
         def process(self, documents):
             for each in documents:
                 warnings = ["One.", "Two."] * (each.text == "b")
                 yield Record(each.id, "", document=each.text, unfinished=True, warnings=warnings)
 
-    run_job(Canned(job("ab").args, scoring=False, as_text=None))
+    run_job(Canned(job("ab").args, scoring=False, as_text=lambda _: ""))
     assert capsys.readouterr().err.endswith(", 2 unfinished, 1 with warnings\n")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import sys
 
 import openpyxl
@@ -287,7 +288,10 @@ def test_every_command_holds_a_claim_to_its_own_file(run_cpmi, write_jsonl):
     (sentence,) = json.loads(run_cpmi("detect", apart).out)["sentences"]
     assert not sentence["supported"] and {each["source"] for each in sentence["evidence"]} == {0}
     shown = (run_cpmi("evaluate", path, "--metrics", "factscore").out for path in (joined, apart))
-    assert ["1.000" in each for each in shown] == [True, False]
+    rows = [
+        re.findall(r"(?m)^(?:factscore|Unsupported summaries) +([\d.]+)", each) for each in shown
+    ]
+    assert rows[0] == ["1.000", "0.000"] and rows[1][0] != "1.000" == rows[1][1]
 
 
 def test_a_quote_does_not_give_one_firms_debt_to_another(detector):

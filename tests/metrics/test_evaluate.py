@@ -158,7 +158,8 @@ def test_models_load_one_at_a_time_and_see_each_pair_once(save, figures, monkeyp
         def detect(self, documents):
             for document in documents:
                 seen.append(document.summary)
-                yield SimpleNamespace(flagged=["eat" in word for word in document.summary.split()])
+                flagged = ["eat" in word for word in document.summary.split()]
+                yield SimpleNamespace(flagged=flagged, supported=not any(flagged))
 
     monkeypatch.setattr(judge.Judge, "load", StandIn)
     monkeypatch.setattr(Detector, "load", StandIn)
@@ -173,6 +174,7 @@ def test_models_load_one_at_a_time_and_see_each_pair_once(save, figures, monkeyp
             "consistency": 1 / 3,
             "consistent_sentences": 2 / 3,
             "consistency_probability": 2 / 3,
+            "unsupported": 1 / 3,
             "factscore": 5 / 6,
         }
     )

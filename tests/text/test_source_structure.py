@@ -5,7 +5,7 @@ import pytest
 from cpmi_fairseq.core.source_files import SourceFile, joined
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.text.quantities import find_quantities
-from cpmi_fairseq.verifying.quoting import best_quote
+from cpmi_fairseq.verifying.quoting import Slot, best_quote
 
 FILLER = "The market sells fruit again.\n\n" * 100
 TABLE = "| Division | Revenue (£m) |\n|---|---|\n| Dairy | 72 |\n| Bakery | 31 |"
@@ -67,20 +67,18 @@ def test_a_json_value_is_read_with_its_keys_and_its_record():
         ("birch", 'review: we said "yes".', 'We said \\"yes\\".'),
         ("birch", "review: go.", "Go."),
     ]
-    assert best_quote(source, "Birch is good.", [], [], 50) is None
+    assert quote_for("Birch is good.", source) is None
+
+
+def quote_for(claim, source):
+    return best_quote(source, Slot(claim, "", [], [], 50, None, is_needed=True))
 
 
 def test_a_quote_is_prose_from_one_file():
-    quote = best_quote(Source(TABLE), "Division revenue", [], [], 50)
-    assert (quote.text, quote.span.text) == (
-        "For Division Dairy, Revenue is £72m.",
-        "| Dairy | 72 |",
-    )
-    assert best_quote(Source("| Division | Revenue |\n|---|---|"), "Revenue", [], [], 50) is None
+    assert quote_for("Division revenue", Source(TABLE)) is None
+    assert quote_for("Revenue", Source("| Division | Revenue |\n|---|---|")) is None
     source = source_of("Rain fell.", "It closed the **old** mill at last.")
-    assert (
-        best_quote(source, "The mill closed.", [], [], 50).text == "It closed the old mill at last."
-    )
+    assert quote_for("The mill closed.", source).text == "It closed the old mill at last."
 
 
 def test_a_place_is_a_file_a_page_and_a_heading():

@@ -203,6 +203,17 @@ def test_an_opening_sentence_that_is_too_long_is_not_quoted(tiny_pair):
     assert record.summary and set(record.summary.split()) <= written
 
 
+@pytest.mark.parametrize(
+    "stranded", ["They flood towns.", "Some were flood towns.", "Table 8 lists flood towns."]
+)
+def test_a_sentence_that_points_to_nothing_is_not_chosen(stranded):
+    texts = ["Prices fell.", stranded, "This report examines prices."]
+    candidates = [Candidate(text, 5, str(part)) for part, text in enumerate(texts)]
+    document = "Rivers flood towns. " * 9 + " ".join(texts)
+    assert choose(document, candidates, room=15) == [0, 2]
+    assert choose(document, candidates, room=5) == [2]
+
+
 def test_a_sentence_and_its_shortened_copy_are_not_both_chosen():
     texts = [
         "The council approved the plan after a long and bitter debate.",
