@@ -21,6 +21,8 @@ _OF_THE_RULE = Settings().to_json(PRIOR, PENALTY).keys()
 # The models for which λ and τ were tuned, each with its default language model.
 KNOWN_RULES: dict[str, dict[str, float]] = {
     "facebook/bart-large-xsum": {"lambda": Settings.lambda_, "tau": Settings.tau},
+    # None of 13 other settings did better than the paper's; see docs/results.md.
+    "google/flan-t5-base": {"lambda": 0.065602, "tau": 3.5987},
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
