@@ -97,10 +97,10 @@ class DraftCheck:
         if is_english and self._draft.is_ours and (outcome := self._by_form(number, sentence)):
             return outcome
         check, kind = partial(self._in_place, sentence), sentence.block and sentence.block.kind
-        failed = None
         if is_english and (antecedent := lost_antecedent(sentence, self._edited)):
             reason, named = _ORPHANED, with_subject(sentence.text, antecedent)
-            if named and check(named).verdict.supported:
+            failed = check(named) if named else None
+            if named and failed and failed.verdict.supported:
                 return Outcome(sentence, CORRECTED, named, reason)
         else:
             failed = check(sentence.text)
@@ -111,7 +111,8 @@ class DraftCheck:
                 return Outcome(sentence, KEPT, sentence.text, verdict=verdict, may_fail=may_fail)
         objection = failed and failed.verdict
         is_prose = kind not in ("header", "row", "heading")
-        request = Correction(self._draft, sentence.text, self._edited.before(sentence))
+        text = objection.text if objection else sentence.text
+        request = Correction(self._draft, text, self._edited.before(sentence))
         others = self._others(number)
         mender = Mender(check, self._max_risk, self._draft.document, others, self._tries)
         if mend := (

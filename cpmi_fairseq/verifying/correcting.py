@@ -25,7 +25,8 @@ _OWNER = re.compile(r"['’]s\Z")
 _OWNING = frozenset(("his", "its", "their"))
 _SUBJECT = re.compile(
     r"(?P<name>(?:The )?[A-Z][\w&'’-]*(?:\.? [A-Z][\w&'’-]*){0,3}|The [a-z]+)"
-    r"(?= (?:\w+ed|is|are|was|were|has|have|had|will|went|made|won|lost|took|sa(?:id|ys)|fell|rose)"
+    r"(?=(?:, [^,]{1,40},)?"
+    r" (?:\w+ed|is|are|was|were|has|have|had|will|went|made|won|lost|took|sa(?:id|ys)|fell|rose)"
     r"\b)"
 )
 _OPENING_PRONOUN = re.compile(r"\A(\W*)(?:(He|She|It|They)(?= )|His|Her|Its|Their)\b")

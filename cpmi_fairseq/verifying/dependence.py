@@ -2,6 +2,7 @@
 
 from cpmi_fairseq.text.cohesion import early_pronoun, points_back
 from cpmi_fairseq.text.segments import Segment, plain_sentence
+from cpmi_fairseq.text.words import terms
 from cpmi_fairseq.verifying.correcting import subject_of
 from cpmi_fairseq.verifying.editing import DROPPED, QUOTED, REWRITTEN, EditedSummary
 
@@ -24,8 +25,8 @@ def lost_antecedent(sentence: Segment, edited: EditedSummary) -> str:
     if named is None or named.action not in (QUOTED, DROPPED, REWRITTEN):
         return ""
     standing = (each.text for each in recent if each.text and not points_back(each.text))
-    subject = subject_of(named.original.text)
-    return "" if subject and subject == subject_of(next(standing, "")) else named.original.text
+    lost, present = (terms(subject_of(each)) for each in (named.original.text, next(standing, "")))
+    return "" if lost and lost == present else named.original.text
 
 
 def _opens_with_a_pronoun(text: str) -> bool:

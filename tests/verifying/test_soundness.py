@@ -24,6 +24,13 @@ def test_a_pronoun_gets_the_name_of_the_subject_that_was_dropped():
     assert record.summary == "Acme makes bolts. Norvik owed £4m."
 
 
+def test_a_sentence_that_got_its_subject_can_still_be_mended():
+    summary = (
+        "Acme makes bolts. Norvik, a zebra firm, adored jazz. It went bankrupt last year in Leeds."
+    )
+    assert repaired(FIRMS, summary).summary == "Acme makes bolts. Norvik went bankrupt last year."
+
+
 def test_a_pronoun_stays_where_its_subject_does():
     record = repaired(FIRMS, "Norvik went bankrupt. Norvik adored zebras and jazz. It owed £4m.")
     assert record.summary == "Norvik went bankrupt. It owed £4m."
