@@ -17,9 +17,9 @@ from cpmi_fairseq.files.journal import Journal, append
 from cpmi_fairseq.files.record_kinds import RESULTS
 from cpmi_fairseq.files.results import read_results
 
-MAX_LEN, PAIRS_READ = 60, 100
+MAX_LEN, PAIRS_READ, JUDGED = 60, 100, 200
 JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-METRICS = "rouge,bertscore,factscore,consistency,names,copying,length,gated"
+METRICS = "rouge,bertscore,factscore,names,copying,length,gated"
 # The encoder's work on this many documents is shared between the systems.
 _AT_ONCE = 50
 
@@ -105,7 +105,8 @@ def main() -> None:
     )
     store(summarizer, read_documents(folder / "annotated.jsonl"), scores, scoring=True)
     cpmi("report", *scores, *labels, "--no-detector", "--plot", folder / "entropy.png")
-    cpmi("evaluate", *summaries, "--metrics", METRICS, "--judge", JUDGE, "--precision", "int8")
+    cpmi("evaluate", *summaries, "--metrics", METRICS, "--precision", "int8")
+    cpmi("evaluate", *summaries, "--metrics", "consistency", "--judge", JUDGE, "--limit", JUDGED)
 
 
 if __name__ == "__main__":

@@ -108,7 +108,8 @@ def by_reading(rows: Sequence[Row], records: Sequence[Record], folder: Path) -> 
         ]
         print(f"Rightly corrected: {share(sum(right), len(rows))}")
     exact = sum(is_exact[text] for (_, text), action in shown.items() if action == "corrected")
-    print(f"Corrected to the raters' own words: {exact}")
+    if "corrected" in rows[0]:
+        print(f"Corrected to the raters' own words: {exact}")
 
 
 def main() -> None:

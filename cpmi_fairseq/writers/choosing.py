@@ -26,9 +26,9 @@ STATES_ITS_PURPOSE = re.compile(
 _POINTS_TO_A_FIGURE = re.compile(
     r"\b(?:Table|Figure|Appendix|Exhibit) [\dA-Z]\b|\b(?:\w+ed|the) (?:above|below)\b(?! \W?\d)"
 )
-_POINTS_TO_A_GROUP = re.compile(
-    r"(?:Some|Others|Many|Most|Several|All|One|None) "
-    r"(?:of the[ms]|\w+ed\b|are|were|have|had|was|is)"
+_POINTS_TO_A_THING = re.compile(
+    r"\A(?:Some|Others|Many|Most|Several|All|One|None) (?:of the[ms]|\w+ed\b|are|were|ha[dv]|was|is)"
+    r"|\b(?:these|this(?! (?:report|year|month|week))|those(?! (?:who|that|with|of|in)\b)) \w"
 )
 _QUARTERS, _QUARTERS_WANTED = 4, 3
 # Below 1, so that a short sentence does not win for its shortness alone.
@@ -77,7 +77,7 @@ def choose(
         text, part = candidates[place].text, candidates[place].part
         if _POINTS_TO_A_FIGURE.search(text) or STATES_ITS_PURPOSE.match(text):
             return not STATES_ITS_PURPOSE.match(text)
-        is_leaning = leans_back(text) or points_back(text) or bool(_POINTS_TO_A_GROUP.match(text))
+        is_leaning = leans_back(text) or points_back(text) or bool(_POINTS_TO_A_THING.search(text))
         return is_leaning and not (place - 1 in chosen and candidates[place - 1].part == part)
 
     def leaves_room_for_other_quarters(place: int) -> bool:

@@ -204,7 +204,13 @@ def test_an_opening_sentence_that_is_too_long_is_not_quoted(tiny_pair):
 
 
 @pytest.mark.parametrize(
-    "stranded", ["They flood towns.", "Some were flood towns.", "Table 8 lists flood towns."]
+    "stranded",
+    [
+        "They flood towns.",
+        "Some were flood towns.",
+        "Table 8 lists flood towns.",
+        "Rivers flood those towns.",
+    ],
 )
 def test_a_sentence_that_points_to_nothing_is_not_chosen(stranded):
     texts = ["Prices fell.", stranded, "This report examines prices."]
