@@ -27,7 +27,8 @@ _POINTS_TO_A_FIGURE = re.compile(
     r"\b(?:Table|Figure|Appendix|Exhibit) [\dA-Z]\b|\b(?:\w+ed|the) (?:above|below)\b(?! \W?\d)"
 )
 _POINTS_TO_A_THING = re.compile(
-    r"\A(?:Some|Others|Many|Most|Several|All|One|None) (?:of the[ms]|\w+ed\b|are|were|ha[dv]|was|is)"
+    r"\A(?:Some|Others|Many|Most|Several|All|One|None) "
+    r"(?:of the[ms]|\w+ed\b|are|were|ha[dv]|was|is)"
     r"|\b(?:these|this(?! (?:report|year|month|week))|those(?! (?:who|that|with|of|in)\b)) \w"
 )
 _QUARTERS, _QUARTERS_WANTED = 4, 3
