@@ -98,7 +98,7 @@ class Summarizer:
             from cpmi_fairseq.writers.chat_server import ChatServer
 
             given = lm not in (AUTO, None), precision != "fp32", revision, bos is not None
-            for name in itertools.compress(("lm", "precision", "revision", "bos"), given):
+            if name := next(itertools.compress(("lm", "precision", "revision", "bos"), given), ""):
                 raise CpmiError(f"{name} is for a model that runs here, and not for a chat server")
             summarizer = cls(None, ChatServer(str(model), base_url), device, detector)
         summarizer._exact = summarizer._model.settings(*changes)

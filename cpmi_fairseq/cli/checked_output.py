@@ -6,6 +6,7 @@ from collections import Counter
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.detection.verdict import UNCHECKED
+from cpmi_fairseq.files.summaries import REVIEW_MARK
 from cpmi_fairseq.verifying.editing import ACTIONS, KEPT
 
 NEEDS_REVIEW = 1
@@ -40,6 +41,10 @@ def checked_counts(record: Record) -> Counter[str]:
             "doubted": int(bool(record.review) or record.supported is False),
         }
     )
+
+
+def review_mark(record: Record) -> str:
+    return f"{REVIEW_MARK} " if record.review else ""
 
 
 def status_of(tally: Counter[str], args: argparse.Namespace) -> int:

@@ -11,6 +11,7 @@ from cpmi_fairseq.cli.checked_output import (
     CHECKED_COUNTS,
     add_checked_options,
     checked_counts,
+    review_mark,
     status_of,
 )
 from cpmi_fairseq.cli.model_options import add_base_url, refuse_flags
@@ -20,7 +21,6 @@ from cpmi_fairseq.core.errors import one_line_warnings
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import FIELDS, PRECISIONS, Settings
 from cpmi_fairseq.files.record_kinds import REPAIRS
-from cpmi_fairseq.files.summaries import REVIEW_MARK
 from cpmi_fairseq.verifying import display
 
 _OF_THE_MODEL = ("precision", "revision", "prompt", "base_url")
@@ -91,9 +91,8 @@ class _Repair(Job[Record]):
         return [f"{tally['changed']:,} changed", *actions]
 
     def as_text(self, record: Record) -> str:
-        mark = f"{REVIEW_MARK} " if record.review else ""
         text = display.marked(record, self.args.cite) + display.changes(record)
-        return f"{record.id}: {mark}{text}\n\n"
+        return f"{record.id}: {review_mark(record)}{text}\n\n"
 
     def as_row(self, record: Record, document: Document) -> dict[str, Any]:
         row = {name: getattr(record, name) for name in ("id", "summary", "original", "risk")}

@@ -2,7 +2,7 @@
 
 import argparse
 
-from cpmi_fairseq.cli.checked_output import add_checked_options, status_of
+from cpmi_fairseq.cli.checked_output import add_checked_options, review_mark, status_of
 from cpmi_fairseq.cli.model_options import (
     add_base_url,
     add_batch_size,
@@ -16,7 +16,6 @@ from cpmi_fairseq.cli.runner import add_job_options
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.records import Record
 from cpmi_fairseq.core.settings import FIELDS
-from cpmi_fairseq.files.summaries import REVIEW_MARK
 from cpmi_fairseq.verifying import display
 
 
@@ -41,16 +40,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _one_line(record: Record) -> str:
-    return _mark(record) + " ".join(display.marked(record).split()) + "\n"
+    return review_mark(record) + " ".join(display.marked(record).split()) + "\n"
 
 
 def _as_list(record: Record) -> str:
-    return (_mark(record) + "\n").lstrip() + display.marked(record) + "\n\n"
+    return (review_mark(record) + "\n").lstrip() + display.marked(record) + "\n\n"
 
 
 def _with_citations(record: Record) -> str:
-    return _mark(record) + display.marked(record, cite=True) + display.changes(record) + "\n\n"
-
-
-def _mark(record: Record) -> str:
-    return f"{REVIEW_MARK} " if record.review else ""
+    return (
+        review_mark(record) + display.marked(record, cite=True) + display.changes(record) + "\n\n"
+    )

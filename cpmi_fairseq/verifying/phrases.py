@@ -108,8 +108,7 @@ def same_part(ours: Phrases, theirs: Phrases, span: np.ndarray, is_same: np.ndar
     is_framed &= after | (ours.pause[stop] & theirs.pause[end])
     is_framed &= (before & (content[start] | after)) | (after & content[stop + 1])
     is_framed &= ours.content[stop - 1] == theirs.content[end - 1]
-    elsewhere = np.delete(is_same, np.s_[start:stop], axis=0).any(axis=0) & theirs.content
-    is_framed &= ~elsewhere[inside(theirs.spans)].any(axis=1)
+    is_framed &= ~repeating(theirs, span, is_same)
     own, other = str(ours.sort[start]), theirs.sort[first]
     if stop - start > 1 or own in (*_FACTS, "subject", "owner"):
         return np.asarray(is_framed)
@@ -124,6 +123,12 @@ def same_part(ours: Phrases, theirs: Phrases, span: np.ndarray, is_same: np.ndar
     if own == "slight":
         is_alike &= before | after
     return np.asarray(is_alike | is_framed)
+
+
+def repeating(theirs: Phrases, span: np.ndarray, is_same: np.ndarray) -> np.ndarray:
+    """Which of their phrases holds a content word that our sentence has outside `span`."""
+    elsewhere = np.delete(is_same, slice(*span), axis=0).any(axis=0) & theirs.content
+    return np.asarray(elsewhere[inside(theirs.spans)].any(axis=1))
 
 
 def _sort(token: Token) -> str:

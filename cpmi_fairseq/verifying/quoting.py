@@ -82,10 +82,11 @@ def best_quote(whole: Source, slot: Slot) -> Quote | None:
     evidence = slot.objection.evidence if slot.objection else []
     cited = [index_at[span.start] for span in evidence[:1] if span.start in index_at]
     bonus = _CITED_BONUS * (2 if slot.objection and slot.objection.verdict == CONTRADICTED else 1)
-    for index in (cited or [index for index, _ in ranked])[:1] if slot.others else ():
-        meant = source.sentences[index]
+    if slot.others and (cited or ranked):
+        meant = cited[0] if cited else ranked[0][0]
+        is_said = overlaps(plain_line(source.sentences[meant].text), slot.others)
         # Any other passage would be beside the point.
-        if not _is_quotable(source, index) or overlaps(plain_line(meant.text), slot.others):
+        if is_said or not _is_quotable(source, meant):
             return None
     ranked = [pair for pair in ranked if _is_quotable(source, pair[0])]
     beyond = [pair for pair in ranked[_CANDIDATES:] if pair[0] < _CANDIDATES or pair[0] in cited]
@@ -154,14 +155,12 @@ def _quote(source: Source, index: int, lead: str) -> tuple[str, bool]:
     own_lead = _lead_of(source, first)
     if _binds(plain_line(lead)):
         is_same = content_stems(lead) == content_stems(own_lead)
-        return text if own_lead and is_same and is_negated(lead) == is_negated(
-            own_lead
-        ) else "", True
+        is_same &= is_negated(lead) == is_negated(own_lead)
+        return text if own_lead and is_same else "", True
     stands_alone = _stands_alone(source, text) and not sentences[last].text.endswith(":")
+    stands_alone |= bool(own_lead) and not leans_back(own_lead)
     # Without its lead-in, an item under "Do not:" would say the opposite.
-    return f"{own_lead} {text}".lstrip(), stands_alone or bool(
-        own_lead and not leans_back(own_lead)
-    )
+    return f"{own_lead} {text}".lstrip(), stands_alone
 
 
 def _binds(lead: str) -> bool:

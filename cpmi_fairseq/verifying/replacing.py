@@ -15,7 +15,14 @@ import numpy as np
 from cpmi_fairseq.detection.likeness import Likeness
 from cpmi_fairseq.detection.verdict import Span
 from cpmi_fairseq.detection.wording import Wording
-from cpmi_fairseq.verifying.phrases import MOST_WORDS, Phrases, inside, same_facts, same_part
+from cpmi_fairseq.verifying.phrases import (
+    MOST_WORDS,
+    Phrases,
+    inside,
+    repeating,
+    same_facts,
+    same_part,
+)
 
 WEIGHTS_FILE = "replacing.json"
 # The weight under this name rates the chance that no phrase is right.
@@ -116,7 +123,6 @@ def _rows(
     shares = (np.arange(MOST_WORDS) < size[:, None]) / size[:, None]
     near, same = np.pad(meaning, 1), np.pad(is_same, 1)
     beside = np.pad(blame, 1)[[start, stop + 1]] * ~ours.pause[[start, stop]]
-    elsewhere = np.delete(is_same, np.r_[own], axis=0).any(axis=0) & theirs.content
     signs = {
         "worst_blame": blame[own].max(),
         "least_blame": blame[own].min(),
@@ -137,7 +143,7 @@ def _rows(
         "splits_theirs": theirs.splits[first].astype(int) + theirs.splits[end],
         "splits_both": (ours.splits[start] & same[start, first]).astype(int)
         + (ours.splits[stop] & same[stop + 1, end + 1]),
-        "repeats": elsewhere[held].any(axis=1),
+        "repeats": repeating(theirs, span, is_same)[is_usable],
         IS_FACT: is_fact[is_usable],
         "figures_differ": ours.figure[own].any() != theirs.figure[held].any(axis=1),
         "names_differ": ours.name[own].any() != theirs.name[held].any(axis=1),
@@ -153,9 +159,9 @@ def _rows(
 
 def _context(meaning: np.ndarray, is_content: np.ndarray, span: np.ndarray) -> np.ndarray:
     """For each token of the evidence, how well the rest of the sentence is found around it."""
-    rest = np.delete(meaning, np.r_[slice(*span)], axis=0)[
-        np.delete(is_content, np.r_[slice(*span)])
-    ]
+    is_rest = is_content.copy()
+    is_rest[slice(*span)] = False
+    rest = meaning[is_rest]
     if not len(rest):
         return np.zeros(meaning.shape[1])
     reach = 2 * MOST_WORDS
