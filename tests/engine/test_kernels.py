@@ -9,11 +9,13 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import hadamard
 from torch.nn import functional
 
 from cpmi_fairseq.engine import kernels
 from cpmi_fairseq.engine.attention import Shape, TorchAttention
 from cpmi_fairseq.engine.kernels import fastest_attention, fastest_linear, has_compiled_kernels
+from cpmi_fairseq.engine.linear import make_linear
 from tests.conftest import ROOT
 from tests.default_dtype import float64_by_default
 from tests.fairseq_tools import run_installed
@@ -91,6 +93,34 @@ def test_int8_sums_of_the_largest_bytes_do_not_overflow(has_amx):
     # The Hadamard matrix turns each of these into a block of equal values.
     x = torch.zeros(8, 4096).index_fill_(1, torch.arange(0, 4096, 64), 1)
     assert linear_on(has_amx, x, None, "int8")(x).flatten().tolist() == pytest.approx([64] * 64)
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 999), st.sampled_from([1, 2, 3, 15]), st.sampled_from([0.0, 0.5, 1.0, 4.0]))
+def test_int8_sums_do_not_overflow_where_an_input_lies_along_its_weights(seed, bytes_used, power):
+    torch.manual_seed(seed)
+    is_used = torch.tensor([bytes_used >> place & 1 for place in range(4)]).repeat(16)
+    turned = torch.randn(20, 3, 64)
+    turned = turned.sign() * turned.abs() ** power * is_used
+    x = (turned @ torch.tensor(hadamard(64), dtype=torch.float32)).flatten(1)
+    x = functional.normalize(torch.cat([x, -x]))
+    torch.testing.assert_close(linear_on(False, x, None, "int8")(x), x @ x.T, atol=0.03, rtol=0)
+
+
+@EITHER_INT8
+def test_int8_stays_close_where_an_unlisted_channel_is_huge(has_amx):
+    x, weight, bias = random_layer(100, 512, 64)
+    x[:, 0], weight[:, 0] = 300 + 30 * x[:, 0], weight[:, 0] / 30
+    linears = linear_on(has_amx, weight, bias, "int8"), make_linear(weight, bias, "int8")
+    turned, plain = ((linear(x) - x @ weight.T - bias).norm() for linear in linears)
+    assert turned < plain / 1.5
+
+
+@pytest.mark.parametrize("stored", [torch.float16, torch.bfloat16, torch.float64])
+def test_int8_weights_round_alike_from_any_type(stored):
+    x, weight, bias = random_layer(9, 100, 70)
+    both = weight.to(stored), weight.to(stored).float()
+    assert torch.equal(*(linear_on(False, each, bias, "int8")(x) for each in both))
 
 
 @pytest.mark.parametrize("precision", ["fp32", "int8"])

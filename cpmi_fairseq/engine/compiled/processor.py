@@ -15,10 +15,8 @@ HAS_AVX512 = "+avx512bw" in _FEATURES
 HAS_VNNI = HAS_AVX512 and "+avx512vnni" in _FEATURES
 
 # A tile is ROWS by PANEL sums, which take most of the vector registers.
-LANES, VECTORS, ROWS = (16, 4, 6) if HAS_AVX512 else (8, 2, 5)
+LANES, VECTORS, ROWS = (16, 4, 6) if HAS_AVX512 else (8, 2, 6)
 PANEL = LANES * VECTORS
-# Without VNNI, x86 sums pairs of products in 16 bits, which full-range weights overflow.
-LARGEST_INT8_WEIGHT = 127 if HAS_VNNI else 63
 
 
 def rounded_up(size: int, step: int = PANEL) -> int:

@@ -14,15 +14,14 @@ from cpmi_fairseq.engine.compiled import rows as row_math
 from cpmi_fairseq.engine.compiled.instructions import ELEMENTS, arguments, at, pointer, take_work
 from cpmi_fairseq.engine.compiled.launching import Kernel, helper
 from cpmi_fairseq.engine.compiled.packing import packed
-from cpmi_fairseq.engine.compiled.processor import LARGEST_INT8_WEIGHT, PANEL, ROWS, rounded_up
-from cpmi_fairseq.engine.compiled.rounding import NOTES, rounded
+from cpmi_fairseq.engine.compiled.processor import PANEL, ROWS, rounded_up
+from cpmi_fairseq.engine.compiled.rounding import rounded_inputs, rounded_weights
 from cpmi_fairseq.engine.compiled.tile import CACHE_LINE, multiply_tile
 
 # A thread takes a block of the result of at most this size, which stays in its cache.
 _BLOCK_ROWS, _BLOCK_COLUMNS = 30 * ROWS, 256
 # How many cache lines ahead a tile fetches its own panel.
 _NEAR = 16
-_INT8_MAX, _UINT8_ZERO = 127, 128
 
 
 class _Linear:
@@ -66,32 +65,22 @@ class FloatLinear(_Linear):
 
 
 class Int8Linear(_Linear):
-    """One scale for each output channel and each input row.
-
-    The input channels that `outliers` lists stay in float32. The rest, and their weights, are
-    turned by a Hadamard matrix. That keeps the product, and spreads a large value over its block.
-    """
+    """Bytes, as `rounding.py` makes them. The input channels that `outliers` lists stay floats."""
 
     def __init__(
         self, weight: Tensor, bias: Tensor | None, activation: str | None, outliers: Tensor | None
     ) -> None:
         super().__init__(weight, bias, activation)
         self._outliers = (weight.new_empty(0) if outliers is None else outliers).long().contiguous()
-        self._exact, _ = packed(weight[:, self._outliers], torch.float32)
+        self._panels, self._scales = rounded_weights(weight, self._outliers)
+        self._exact, _ = packed(weight[:, self._outliers] / self._scales[:, None], torch.float32)
         self._kernel = _int8_product()
-        integers, notes = rounded(
-            weight.float().contiguous(), self._outliers, LARGEST_INT8_WEIGHT, 0
-        )
-        self._scales = notes[:, 0].contiguous()
-        self._offsets = notes[:, 1].to(torch.int32) * _UINT8_ZERO
-        # Four bytes move as one, whatever float they happen to spell.
-        self._panels, _ = packed(integers.view(torch.float32), torch.float32)
 
     def __call__(self, x: Tensor) -> Tensor:
-        integers, notes = rounded(self._checked(x), self._outliers, _INT8_MAX, _UINT8_ZERO)
-        columns = self._scales.data_ptr(), self._offsets.data_ptr(), self._exact.data_ptr()
+        words = rounded_inputs(self._checked(x), self._outliers)
+        sizes, columns = (words.size(1), len(self._outliers)), (self._scales, self._exact)
         return self._product(
-            self._kernel, integers, self._panels, notes.data_ptr(), notes.size(1) - NOTES, *columns
+            self._kernel, words, self._panels, *sizes, *(each.data_ptr() for each in columns)
         )
 
 
@@ -155,34 +144,28 @@ def _int8_product() -> Kernel:
     per_line = CACHE_LINE // 4
 
     def multiply(call: Any) -> None:
-        given = arguments(call, 14)
+        given = arguments(call, 13)
         all_rows, depth, outputs, block_columns = given[:4]
         left_at, panels_at, bias_at, out_at, activation = given[4:9]
-        notes_at, outliers, scales_at, offsets_at, exact_at = given[9:]
-        notes_a_row, size = NOTES + outliers, min(all_rows, _BLOCK_ROWS) * _BLOCK_COLUMNS
-        sums, exact_sums = np.empty(size, np.int32), np.empty(size, np.float32)
+        stride, outliers, scales_at, exact_at = given[9:]
+        sums = np.empty(min(all_rows, _BLOCK_ROWS) * _BLOCK_COLUMNS, np.float32)
         while True:
             top, rows, first, columns = _next_block(call, all_rows, outputs, block_columns)
             if rows <= 0:
                 return
-            left = at(pointer(left_at, np.int32), top * depth)
+            floats = at(pointer(left_at, np.float32), top * stride)
+            exact = at(pointer(exact_at, np.float32), first * outliers)
+            _multiply(floats, stride, exact, (rows, outliers, columns), at(sums, 0), per_line)
+            left = at(pointer(left_at, np.int32), top * stride + outliers)
             panels = at(pointer(panels_at, np.int32), first * depth)
-            _multiply(left, depth, panels, (rows, depth, columns), at(sums, 0), per_line)
-            notes = at(pointer(notes_at, np.float32), top * notes_a_row)
-            if outliers:
-                exact = at(pointer(exact_at, np.float32), first * outliers)
-                sizes = rows, outliers, columns
-                _multiply(at(notes, NOTES), notes_a_row, exact, sizes, at(exact_sums, 0), per_line)
+            _multiply(left, stride, panels, (rows, depth, columns), at(sums, 0), per_line)
             bias = at(pointer(bias_at, np.float32), first)
             scales = at(pointer(scales_at, np.float32), first)
-            offsets = at(pointer(offsets_at, np.int32), first)
             for row in range(rows):
-                own, scale = at(sums, row * _BLOCK_COLUMNS), notes[row * notes_a_row]
+                own = at(sums, row * _BLOCK_COLUMNS)
                 out = at(pointer(out_at, np.float32), (top + row) * outputs + first)
                 for i in range(columns):
-                    out[i] = np.float32(np.int32(own[i] - offsets[i])) * scales[i] * scale + bias[i]
-                for i in range(columns if outliers else 0):
-                    out[i] += exact_sums[row * _BLOCK_COLUMNS + i]
+                    out[i] = own[i] * scales[i] + bias[i]
                 row_math.activate(out, columns, activation)
 
     return Kernel(multiply)

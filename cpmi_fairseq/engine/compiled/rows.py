@@ -67,10 +67,11 @@ def largest(row: Any, size: int) -> Any:
 
 @helper
 def largest_magnitude(row: Any, size: int) -> Any:
-    peak = float32(0)
+    # Magnitudes are in the order of their bits, and the compiler vectorizes a maximum of integers.
+    peak = np.int32(0)
     for i in range(size):
-        peak = abs(row[i]) if abs(row[i]) > peak else peak
-    return peak
+        peak = max(peak, np.int32(float32(row[i]).view(np.int32) & np.int32(0x7FFFFFFF)))
+    return np.int32(peak).view(float32)
 
 
 @helper
