@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from cpmi_fairseq.core.memory import release_freed_heap, release_mapped
 from cpmi_fairseq.engine.attention import Shape, TorchAttention
 from cpmi_fairseq.engine.kernels import fastest_attention, fastest_linear, rms_norm
 from cpmi_fairseq.engine.layers import Attend
@@ -18,6 +19,8 @@ from cpmi_fairseq.engine.tuned import chunks, output_projection, positions_of
 _FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "granite")
 # Other kinds of rotation change with the length of the whole batch.
 _FIXED_ROTATIONS = ("default", "linear", "llama3", "yarn")
+# More would take fresh memory from the system for each wide layer, and miss the CPU's cache.
+_MOST_FED_ROWS = 360
 
 
 def is_standard_llama(model: Any) -> bool:
@@ -53,7 +56,9 @@ class LlamaStepper(RemembersSources):
         self._layers = []
         for layer in body.layers:
             self._layers.append(_Layer(layer, *heads, precision))
+            release_mapped((each.data_ptr(), each.nbytes) for each in layer.parameters())
             layer.to("meta")
+        release_freed_heap()
 
     def start(self, sources: Sequence[Tensor], beam: int) -> "_LlamaDecoding":
         decoding = _LlamaDecoding(self, sources, beam)
@@ -124,9 +129,10 @@ class _Layer:
         if self._query_scale != 1:
             rotated[:, : self._heads].mul_(self._query_scale)
         x.add_(self._self_out(attend(number, projected).to(dtype)), alpha=self._residual_scale)
-        normed = self._feed_norm(x).to(dtype)
-        fed = self._feed_out(self._gate(normed).mul_(self._feed_in(normed)))
-        x.add_(fed, alpha=self._residual_scale)
+        for rows in x.split(_MOST_FED_ROWS) if x.is_cpu else [x]:
+            normed = self._feed_norm(rows).to(dtype)
+            fed = self._feed_out(self._gate(normed).mul_(self._feed_in(normed)))
+            rows.add_(fed, alpha=self._residual_scale)
 
 
 class _LlamaDecoding(TreeDecoding):
