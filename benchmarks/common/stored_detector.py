@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from cpmi_fairseq import Detector
+from cpmi_fairseq.detection.entailment_model import EntailmentModel
 from cpmi_fairseq.detection.rater import Rater
 from cpmi_fairseq.detection.reading import Reader
 from cpmi_fairseq.detection.scorer import Score
@@ -24,8 +25,8 @@ def stored_detector(folder: Path) -> Detector:
 
     @cache
     def rater(precision: str) -> Rater:
-        where = precision, torch.device("cpu"), weights.revision
-        return Rater(Reader(weights.model, weights.layers, *where), weights)
+        model = EntailmentModel(weights.model, weights.revision, torch.device("cpu"))
+        return Rater(Reader(model, weights.layers, precision), weights)
 
     def stored(precision: str) -> Rates:
         def rate(setting: Setting) -> Score:

@@ -21,6 +21,7 @@ from benchmarks.detector.examples import examples_of
 from benchmarks.detector.figures import balanced_accuracy
 from benchmarks.detector.training import LEARNING_RATE, Seen, Trainer
 from cpmi_fairseq.checkpoints.cache import cache_root
+from cpmi_fairseq.detection.entailment_model import EntailmentModel
 from cpmi_fairseq.detection.reading import Reader
 from cpmi_fairseq.detection.signals import Observer
 from cpmi_fairseq.detection.weights import TIERS, Weights
@@ -71,7 +72,8 @@ def main() -> None:
     args = parser.parse_args()
     # The model, its commit, the layers and the threshold stay those of the shipped weights.
     weights = Weights.read(TIERS[args.tier])
-    reader = Reader(weights.model, weights.layers, "int8", torch.device("cpu"), weights.revision)
+    model = EntailmentModel(weights.model, weights.revision, torch.device("cpu"))
+    reader = Reader(model, weights.layers, "int8")
     cached = CachedReader(reader, args.cache / args.tier)
     observe, sentences = Observer(cached), sets.fitting_sentences(args.data)
     sentences = [s for s in sentences if random.Random(s.summary.document).random() < args.share]
@@ -87,7 +89,7 @@ def main() -> None:
     training = [each for each in seen if not sets.is_held_out(each.example.sentence.summary)]
     print(f"{len(training):,} sentences to train on, and {len(held_out):,} held out", flush=True)
     weights = dataclasses.replace(weights, passage=fit_passages(training))
-    trainer = Trainer(weights, reader.upper, cached.read)
+    trainer = Trainer(model.checkpoint, reader.upper, cached.read)
     if args.go_on:
         trainer.adapters.load_state_dict(weights.tensors)
     rate = LEARNING_RATE / 3 if args.go_on else LEARNING_RATE

@@ -12,13 +12,10 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from benchmarks.detector.examples import Example
-from cpmi_fairseq.detection import classifiers
 from cpmi_fairseq.detection.adapters import Adapters, Logits
-from cpmi_fairseq.detection.deberta import Layer
+from cpmi_fairseq.detection.deberta import Checkpoint, Layer
 from cpmi_fairseq.detection.reading import Prompt, Reading, UpperModel
 from cpmi_fairseq.detection.signals import Columns
-from cpmi_fairseq.detection.smoothing import SmoothedLinear
-from cpmi_fairseq.detection.weights import Weights
 from cpmi_fairseq.engine.kernels import fastest_linear
 from cpmi_fairseq.engine.linear import Linear
 
@@ -39,18 +36,12 @@ class Seen(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, weights: Weights, upper: UpperModel, read: Callable[[Prompt], Reading]):
-        model, _ = classifiers.load_pretrained(
-            weights.model, transformers.AutoModelForSequenceClassification, weights.revision
-        )
-        encoder = model.deberta.encoder
-        layers = [
-            Layer(each, encoder.get_rel_embedding(), _differentiable)
-            for each in encoder.layer[-weights.layers :]
-        ]
+    def __init__(self, model: Checkpoint, upper: UpperModel, read: Callable[[Prompt], Reading]):
+        depths = range(model.config["num_hidden_layers"])[-len(upper.layers) :]
+        layers = [Layer(model, depth, _differentiable) for depth in depths]
         self._model, self._read = upper._replace(layers=layers), read
         torch.manual_seed(0)
-        self.adapters = Adapters(model.config.hidden_size, weights.layers)
+        self.adapters = Adapters(model.config["hidden_size"], len(layers))
 
     def epochs(self, examples: Sequence[Seen], count: int, rate: float) -> Iterator[float]:
         """Trains, and yields each epoch's mean loss."""
@@ -112,5 +103,5 @@ class _Frozen(torch.autograd.Function):
 
 def _differentiable(weight: Tensor, bias: Tensor, activation: str | None) -> Linear:
     back = fastest_linear(weight.T.contiguous(), None, "int8")
-    linear = partial(_Frozen.apply, SmoothedLinear(weight, bias, None), back)
+    linear = partial(_Frozen.apply, fastest_linear(weight, bias, "int8"), back)
     return (lambda x: torch.nn.functional.gelu(linear(x))) if activation else linear

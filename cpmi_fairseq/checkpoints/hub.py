@@ -1,16 +1,15 @@
-"""Reading Hugging Face models, with failures cut down to one line."""
+"""Reading Hugging Face models through transformers."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import errors
 
-from cpmi_fairseq.core.errors import CpmiError, first_line
+from cpmi_fairseq.checkpoints.hub_files import explained
+from cpmi_fairseq.core.errors import CpmiError
 
 _FEWEST_TOKENS = 4
 _WRITERS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
@@ -25,30 +24,11 @@ def _reading(source: str) -> Iterator[None]:
         lambda bar, args, options: bar(*args, **{**options, "disable": True})
     )
     try:
-        yield
-    except Exception as error:  # Hub, safetensors and pickle errors share no base class.
-        raise CpmiError(f"{source}: {_cause(source, error)}") from error
+        with explained(source):
+            yield
     finally:
         transformers.logging.set_tqdm_hook(hook)
         transformers.logging.set_verbosity(verbosity)
-
-
-def _cause(source: str, error: Exception) -> str:
-    if "trust_remote_code" in str(error):
-        return "needs code of its own to load, and no code from a model is ever run"
-    if isinstance(error.__cause__ or error, errors.GatedRepoError):
-        return "is gated; ask for access on its Hugging Face page, and log in with `hf auth login`"
-    if isinstance(error.__cause__, errors.RevisionNotFoundError):
-        return "has no such revision on Hugging Face"
-    if isinstance(error, ImportError):
-        return f"needs a package that is not installed ({first_line(error)})"
-    if Path(source).is_dir():
-        return f"cannot be read as a Hugging Face model ({first_line(error)})"
-    if isinstance(error.__cause__, errors.RepositoryNotFoundError):
-        return "no such file or folder, and no such public model on Hugging Face"
-    if isinstance(error.__cause__, errors.LocalEntryNotFoundError):
-        return "no such file, folder or cached model, and Hugging Face is unreachable or refused it"
-    return f"no such file or folder, and Hugging Face did not serve it ({first_line(error)})"
 
 
 def load_config(source: str, revision: str | None = None) -> Any:
@@ -56,15 +36,6 @@ def load_config(source: str, revision: str | None = None) -> Any:
         return transformers.AutoConfig.from_pretrained(
             source, revision=revision, trust_remote_code=False
         )
-
-
-def commit_of(source: str, revision: str | None = None) -> str | None:
-    """The commit that a name and a branch, tag or commit stand for. A folder has none."""
-    if Path(source).is_dir():
-        return None
-    with _reading(source):
-        config = transformers.utils.cached_file(source, "config.json", revision=revision)
-    return Path(config).parent.name
 
 
 def has_adapter(source: str, revision: str | None = None) -> bool:

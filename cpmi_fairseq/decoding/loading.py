@@ -169,11 +169,12 @@ def _load_transformers(
     name: str, revision: str | None, runtime: Runtime
 ) -> tuple[Any, Any, Origin]:
     from cpmi_fairseq.checkpoints import hub
+    from cpmi_fairseq.checkpoints.hub_files import commit_of
 
     # Weights that will be rounded anyway are read as they are stored, which halves the memory.
     dtype = torch.float32 if runtime.precision == "fp32" else "auto"
     model, tokenizer = hub.load_generative(name, revision, dtype=dtype)
-    commit = hub.commit_of(name, revision)
+    commit = commit_of(name, revision)
     files = [] if commit else sorted(Path(name).iterdir())
     found = fingerprint(commit or "", (path for path in files if path.suffix in _MODEL_SUFFIXES))
     return model.to(runtime.device), tokenizer, Origin(name, found, commit)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from cpmi_fairseq.checkpoints import hub
 from cpmi_fairseq.core.errors import CpmiError, first_line
-from cpmi_fairseq.detection.deberta import Deberta, is_deberta_v3
+from cpmi_fairseq.detection.deberta import Checkpoint, Deberta, is_deberta_v3
 from cpmi_fairseq.engine.linear import make_linear, without_int8
 from cpmi_fairseq.engine.packing import pack_linear_layers
 
@@ -53,12 +53,11 @@ def find_label(labels: Mapping[int, str], wanted: Collection[str]) -> int | None
 
 def sequence_logits(model: Any, precision: str, device: torch.device) -> Callable[[Any], Tensor]:
     """From one tokenized pair to the classifier's logits, as fast as this model allows."""
-    if not is_deberta_v3(model):
+    if not is_deberta_v3(config := model.config.to_dict()):
         accelerate(model, precision, device)
         return lambda inputs: model(**inputs.to(device)).logits[0].float()
-    encoder = Deberta(model.to(device), precision)
-    head = nn.Sequential(model.pooler, model.classifier)
-    return lambda inputs: head(encoder.last_states(inputs.input_ids[0].to(device))[None])[0]
+    encoder = Deberta(Checkpoint(config, model.state_dict(), device), without_int8(precision))
+    return lambda inputs: encoder.logits(encoder.last_states(inputs.input_ids[0])[0])
 
 
 def running_precision(model: nn.Module, precision: str) -> str:

@@ -1,20 +1,19 @@
-"""DeBERTa-v3's encoder for one sequence at a time.
+"""DeBERTa-v3's classifier for one sequence at a time, from its configuration and its tensors.
 
-Hugging Face's own projects the relative positions again on every call, and gathers from them
-with an index as large as the attention matrix. Here they are projected once and read by strides.
+Hugging Face's own takes seconds to import, and projects the relative positions again on every call.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+from torch.nn import functional
 
-from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.detection.smoothing import SmoothedLinear
 from cpmi_fairseq.engine.kernels import fastest_linear, has_compiled_kernels
-from cpmi_fairseq.engine.linear import DTYPES, Linear, without_int8
+from cpmi_fairseq.engine.linear import DTYPES, Linear
 
 # From a weight, a bias and the name of an activation.
 LinearMaker = Callable[[Tensor, Tensor, str | None], Linear]
@@ -24,17 +23,44 @@ _V3_SETTINGS = {
     "relative_attention": True,
     "share_att_key": True,
     "hidden_act": "gelu",
+    "pooler_hidden_act": "gelu",
+    "norm_rel_ebd": "layer_norm",
+    "position_biased_input": False,
+    "type_vocab_size": 0,
 }
 
 
-def is_deberta_v3(model: Any) -> bool:
-    config = model.config
+def is_deberta_v3(config: Mapping[str, Any]) -> bool:
     return (
-        all(getattr(config, key, None) == value for key, value in _V3_SETTINGS.items())
-        and set(config.pos_att_type) == {"c2p", "p2c"}
-        and not config.type_vocab_size
-        and not model.deberta.encoder.conv
+        all(config.get(key) == value for key, value in _V3_SETTINGS.items())
+        and all(kind in (config.get("pos_att_type") or ()) for kind in ("c2p", "p2c"))
+        and config.get("position_buckets", 0) > 0
+        and config.get("embedding_size", config["hidden_size"]) == config["hidden_size"]
+        and not config.get("conv_kernel_size")
     )
+
+
+class Checkpoint(NamedTuple):
+    """`tensors` have the names that transformers gives them. They may be mapped from a file."""
+
+    config: Mapping[str, Any]
+    tensors: Mapping[str, Tensor]
+    device: torch.device
+
+    def pair(self, name: str) -> tuple[Tensor, Tensor]:
+        """A part's weight as it is stored, and a copy of its bias in fp32."""
+        weight, bias = (self.tensors[f"{name}.{kind}"] for kind in ("weight", "bias"))
+        return weight.to(self.device), bias.to(self.device, torch.float32, copy=True)
+
+    def norm(self, name: str) -> Linear:
+        weight, bias = self.pair(f"{name}.LayerNorm")
+        weight, eps = weight.to(torch.float32, copy=True), self.config["layer_norm_eps"]
+        return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
+
+    def positions(self) -> Tensor:
+        """[buckets, width]."""
+        stored = self.tensors["deberta.encoder.rel_embeddings.weight"]
+        return self.norm("deberta.encoder")(stored.to(self.device, torch.float32))
 
 
 class Memory(NamedTuple):
@@ -46,32 +72,41 @@ class Memory(NamedTuple):
 
 
 class Layer:
-    def __init__(self, layer: Any, relative: Tensor, linear: LinearMaker) -> None:
-        attention, output = layer.attention.self, layer.attention.output
-        query, key, value = attention.query_proj, attention.key_proj, attention.value_proj
-        self._heads = attention.num_attention_heads
+    def __init__(self, checkpoint: Checkpoint, depth: int, linear: LinearMaker) -> None:
+        name = f"deberta.encoder.layer.{depth}"
+        self._heads = checkpoint.config["num_attention_heads"]
+        query, key, value = (
+            checkpoint.pair(f"{name}.attention.self.{part}_proj")
+            for part in ("query", "key", "value")
+        )
         # Three kinds of score are summed: content, content to position, position to content.
-        scale = (3 * attention.attention_head_size) ** -0.5
-        self._tables = torch.stack(
-            [self._split(query(relative) * scale), self._split(key(relative))]
-        )
-        self.query = linear(query.weight * scale, query.bias * scale, None)
-        self._keys_and_values = linear(
-            torch.cat([key.weight, value.weight]), torch.cat([key.bias, value.bias]), None
-        )
-        self.merge = linear(output.dense.weight, output.dense.bias, None)
-        widen, narrow = layer.intermediate.dense, layer.output.dense
-        self.widen = linear(widen.weight, widen.bias, "gelu")
-        self.narrow = linear(narrow.weight, narrow.bias, None)
-        self.norms = output.LayerNorm, layer.output.LayerNorm
+        self._scale = (3 * len(query[0]) // self._heads) ** -0.5
+        self._query = linear(*query, None)
+        weight, bias = map(torch.cat, zip(key, value, strict=True))
+        self._keys_and_values = linear(weight, bias, None)
+        self.merge = linear(*checkpoint.pair(f"{name}.attention.output.dense"), None)
+        self.widen = linear(*checkpoint.pair(f"{name}.intermediate.dense"), "gelu")
+        self.narrow = linear(*checkpoint.pair(f"{name}.output.dense"), None)
+        self.norms = [checkpoint.norm(f"{name}.{part}") for part in ("attention.output", "output")]
+        positions = checkpoint.positions()
+        tables = self.query(positions), self.project(positions)[:, 0]
+        self._tables = torch.stack([*map(self._split, tables)])
+        self._attend: Callable[[Tensor, Tensor, Tensor], Tensor] = self._attend_with_torch
+        if positions.is_cpu and has_compiled_kernels():
+            from cpmi_fairseq.engine.compiled.relative_attention import RelativeAttention
+
+            self._attend = RelativeAttention(self._tables)
+
+    def query(self, x: Tensor) -> Tensor:
+        return self._query(x) * self._scale
 
     def project(self, x: Tensor) -> Tensor:
         """[time, keys and values, width]."""
         return self._keys_and_values(x).unflatten(1, (2, -1))
 
     def __call__(self, x: Tensor, projected: Tensor, buckets: Tensor) -> Tensor:
-        x = self.norms[0](x + self.merge(self._attend(self.query(x), projected, buckets)))
-        return self.norms[1](x + self.narrow(self.widen(x)))
+        x = self.norms[0](self.merge(self._attend(self.query(x), projected, buckets)).add_(x))
+        return self.norms[1](self.narrow(self.widen(x)).add_(x))
 
     def memory(self, projected: Tensor, buckets: Tensor) -> Memory:
         """`buckets` is [rows, time]."""
@@ -93,16 +128,8 @@ class Layer:
             self._heads, -1, -1
         )
 
-    def _attend(self, queries: Tensor, projected: Tensor, buckets: Tensor) -> Tensor:
-        if queries.is_cpu and has_compiled_kernels():
-            from cpmi_fairseq.engine.compiled.relative_attention import attend
-
-            return attend(queries, projected, self._tables, buckets)
-        queries, (keys, values) = self._split(queries), self._split(projected).contiguous()
-        to_position = _by_pair(queries @ self._tables[1].index_select(1, buckets.flip(0)).mT)
-        from_position = _by_pair(keys @ self._tables[0].index_select(1, buckets).mT).mT
-        scores = (to_position + from_position).baddbmm_(queries, keys.mT)
-        return (scores.softmax(-1) @ values).transpose(0, 1).flatten(1)
+    def _attend_with_torch(self, queries: Tensor, projected: Tensor, buckets: Tensor) -> Tensor:
+        return self.attend_again(queries, self.memory(projected, buckets), buckets)
 
     def _split(self, x: Tensor) -> Tensor:
         """[time, ..., width] to [..., heads, time, head width]."""
@@ -110,59 +137,49 @@ class Layer:
 
 
 class Deberta:
-    """Plain int8 spoils this model, so int8 needs `sample`, the tokens of a typical input, from
-    which each layer learns its outliers. Without one, it runs in the next fastest precision.
-    """
+    """In int8, its few very large channels need the rotation that `fastest_linear` gives them."""
 
-    def __init__(self, model: Any, precision: str, sample: Tensor | None = None) -> None:
-        if not is_deberta_v3(model):
-            raise CpmiError(f"{model.name_or_path}: not a DeBERTa-v3 model")
-        self.precision = without_int8(precision) if sample is None else precision
-        encoder = model.deberta.encoder
-        relative = encoder.get_rel_embedding()
-        self._embeddings = model.deberta.embeddings
-        self._buckets = encoder.position_buckets
-        self._max_distance = encoder.max_relative_positions
-        self.layers = [Layer(layer, relative, self._linear) for layer in encoder.layer]
-        if sample is not None and precision == "int8":
-            self.last_states(sample)
-
-    def last_states(self, tokens: Tensor) -> Tensor:
-        """[time, width], in fp32, from [time]."""
-        x, buckets = self._embeddings(tokens[None])[0], self._by_distance(tokens)
-        for layer in self.layers:
-            x = layer(x, layer.project(x), buckets)
-        return x
+    def __init__(self, checkpoint: Checkpoint, precision: str) -> None:
+        config, self._device, self._precision = checkpoint.config, checkpoint.device, precision
+        self._embeddings = checkpoint.tensors["deberta.embeddings.word_embeddings.weight"]
+        self._first_norm = checkpoint.norm("deberta.embeddings")
+        self._middle, farthest = config["position_buckets"], config["max_relative_positions"]
+        self._farthest = farthest if farthest > 0 else config["max_position_embeddings"]
+        depths = range(config["num_hidden_layers"])
+        self.layers = [Layer(checkpoint, depth, self._linear) for depth in depths]
+        self._pool, self._classify = (
+            partial(functional.linear, weight=weight.float(), bias=bias)
+            for weight, bias in map(checkpoint.pair, ("pooler.dense", "classifier"))
+        )
 
     def layer_inputs(self, tokens: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """Each layer's input, with its keys and values. The last layer does not run."""
-        x, buckets = self._embeddings(tokens[None])[0], self._by_distance(tokens)
+        """Each layer's input, [time, width], with its keys and values. The last does not run."""
+        rows = self._embeddings[tokens.to(self._embeddings.device)]
+        x = self._first_norm(rows.to(self._device, torch.float32))
+        buckets = self.buckets(len(tokens))
         for layer in self.layers:
             yield x, (projected := layer.project(x))
             if layer is not self.layers[-1]:
                 x = layer(x, projected, buckets)
 
-    def buckets_of(self, tokens: Tensor, rows: Tensor) -> Tensor:
-        """[rows, time]: the bucket of the distance from each of `rows` to each token."""
-        places = torch.arange(len(tokens), device=tokens.device)
-        return self._by_distance(tokens)[rows[:, None] - places + len(tokens) - 1]
+    def last_states(self, tokens: Tensor) -> Tensor:
+        *_, last = self.layer_inputs(tokens)
+        return self.layers[-1](*last, self.buckets(len(tokens)))
 
-    def _by_distance(self, tokens: Tensor) -> Tensor:
-        distances = torch.arange(1 - len(tokens), len(tokens), device=tokens.device)
-        buckets: Tensor = make_log_bucket_position(distances, self._buckets, self._max_distance)
-        return (buckets.long() + self._buckets).clamp(0, 2 * self._buckets - 1)
+    def logits(self, first_states: Tensor) -> Tensor:
+        """From the last states of sequences' first tokens."""
+        return self._classify(functional.gelu(self._pool(first_states)))
+
+    def buckets(self, time: int) -> Tensor:
+        """[time, time]: the bucket of the distance between two tokens. Far ones share a bucket."""
+        distances, near = torch.arange(1 - time, time, device=self._device), self._middle // 2
+        sizes = distances.abs().float()
+        far = (sizes / near).log() / math.log((self._farthest - 1) / near) * (near - 1)
+        sizes = torch.where(sizes <= near, sizes, far.ceil() + near).long()
+        by_distance = (sizes * distances.sign() + self._middle).clamp(0, 2 * self._middle - 1)
+        return by_distance.unfold(0, time, 1).flip(1).contiguous()
 
     def _linear(self, weight: Tensor, bias: Tensor, activation: str | None) -> Linear:
-        if self.precision == "int8":
-            return SmoothedLinear(weight, bias, activation)
-        linear = fastest_linear(weight, bias, self.precision, activation)
-        dtype = DTYPES[self.precision]
+        linear = fastest_linear(weight, bias, self._precision, activation)
+        dtype = DTYPES[self._precision]
         return lambda x: linear(x.to(dtype)).float()
-
-
-def _by_pair(scores: Tensor) -> Tensor:
-    """[heads, time, 2 * time - 1] to [heads, time, time]; (i, j) is at offset j - i of row i."""
-    heads, time, offsets = scores.shape
-    return scores.contiguous().as_strided(
-        (heads, time, time), (time * offsets, offsets - 1, 1), time - 1
-    )

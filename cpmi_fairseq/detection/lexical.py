@@ -3,17 +3,15 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Mapping
 
 import numpy as np
 
+from cpmi_fairseq.detection.entailment_model import Ranks
 from cpmi_fairseq.text.words import FUNCTION_WORDS, stem, terms
 
 
 class Lexicon:
-    """`vocabulary` is a cased SentencePiece vocabulary, whose ids rise with rarity."""
-
-    def __init__(self, document: str, vocabulary: Mapping[str, int]) -> None:
+    def __init__(self, document: str, vocabulary: Ranks) -> None:
         source = terms(document)
         stems = [stem(term) for term in source]
         self._terms = set(source)
@@ -50,8 +48,5 @@ class Lexicon:
 
     def _is_name(self, term: str) -> bool:
         """Whether the word is usually capitalised, or unknown. Its case here plays no part."""
-        lower, *upper = (
-            self._vocabulary.get(f"▁{form}", math.inf)
-            for form in (term, term.capitalize(), term.upper())
-        )
+        lower, *upper = map(self._vocabulary.rank, (term, term.capitalize(), term.upper()))
         return term.isalpha() and min(upper) <= lower

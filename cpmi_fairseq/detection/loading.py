@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import torch
 
-from cpmi_fairseq.checkpoints import hub
+from cpmi_fairseq.checkpoints.hub_files import commit_of
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import WEIGHTS_SUFFIXES
+from cpmi_fairseq.detection.entailment_model import EntailmentModel
 from cpmi_fairseq.detection.rater import Rater
 from cpmi_fairseq.detection.reading import Reader
 from cpmi_fairseq.detection.scorer import Scorer
 from cpmi_fairseq.detection.tier_scorer import TierScorer
-from cpmi_fairseq.detection.token_classifier import HuggingFaceClassifier, TokenScorer
 from cpmi_fairseq.detection.weights import TIERS, Weights
-from cpmi_fairseq.detection.yes_no import YesNoScorer
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.engine.linear import without_int8
+from cpmi_fairseq.text import languages
 
 
 class LoadedScorer(NamedTuple):
@@ -50,19 +50,27 @@ def is_fairseq_checkpoint(name: str) -> bool:
 
 
 def _load_tier(path: Path, precision: str, device: torch.device) -> LoadedScorer:
-    weights = Weights.read(path)
-    commit = hub.commit_of(weights.model, weights.revision)
+    weights, english_only = Weights.read(path), path in TIERS.values()
+    if english_only:
+        languages.identifier()  # Starts it, so that the two models load side by side.
+    commit = commit_of(weights.model, weights.revision)
+    entailment = EntailmentModel(weights.model, commit, device)
 
     def rater(precision: str) -> Rater:
-        return Rater(Reader(weights.model, weights.layers, precision, device, commit), weights)
+        return Rater(Reader(entailment, weights.layers, precision), weights)
 
     scorer = TierScorer(rater(precision), None if precision == "fp32" else partial(rater, "fp32"))
     model = f"{weights.model}@{commit}" if commit else weights.model
     description = f"{path.stem}|model:{model}|weights:{weights.digest}|precision:{precision}"
-    return LoadedScorer(scorer, description, weights.threshold, path in TIERS.values())
+    return LoadedScorer(scorer, description, weights.threshold, english_only)
 
 
 def _load_hub_model(name: str, precision: str, device: torch.device) -> LoadedScorer:
+    # These import transformers, which takes longer than all that a tier needs.
+    from cpmi_fairseq.checkpoints import hub
+    from cpmi_fairseq.detection.token_classifier import HuggingFaceClassifier, TokenScorer
+    from cpmi_fairseq.detection.yes_no import YesNoScorer
+
     config = None if is_fairseq_checkpoint(name) else hub.load_config(name)
     if config is None or "".join(config.architectures or ()).endswith("ForSequenceClassification"):
         raise MetricModelError(

@@ -2,33 +2,24 @@
 
 import bisect
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
-import transformers
+from tokenizers import Encoding
 from torch import Tensor
 from torch.nn import functional
 
 from cpmi_fairseq.core.errors import CpmiError
-from cpmi_fairseq.detection import classifiers
-from cpmi_fairseq.detection.deberta import Deberta, Layer, Memory, is_deberta_v3
+from cpmi_fairseq.detection.deberta import Layer, Memory
+from cpmi_fairseq.detection.entailment_model import EntailmentModel, Ranks
 from cpmi_fairseq.text.segments import WORD
 from cpmi_fairseq.text.words import normalize
 
 _MOST_PREMISE_TOKENS, _MOST_CONTEXT_TOKENS, _MOST_TOKENS_A_WORD = 520, 80, 24
-_LABELS = ("entailment", "neutral", "contradiction")
 # As shares of the model's depth.
 _MATCHED_DEPTHS = (0, 1 / 3, 1 / 2, 2 / 3)
-# int8 learns the size of each channel from this pair.
-_SAMPLE = (
-    "harbour foods will close its bakery in leeds next spring, the company said on tuesday. about "
-    '240 people work at the site, which opened in 1987 and lost £3.2m last year. "we had no '
-    "choice,\" said its chief executive, maria okafor. tom: did you hear? i can't believe it! ann: "
-    "yes, but the bristol plant stays open.",
-    "ann tells tom that a leeds bakery has closed, with the loss of 300 jobs.",
-)
 
 
 class Prompt(NamedTuple):
@@ -52,7 +43,7 @@ class Reading(NamedTuple):
 
 
 class UpperModel(NamedTuple):
-    """`head` gives the model's own logits, in the order of _LABELS, from first tokens' states."""
+    """`head` turns first tokens' states into logits of entailment, neutral and contradiction."""
 
     layers: Sequence[Layer]
     head: Callable[[Tensor], Tensor]
@@ -62,7 +53,7 @@ class Reads(Protocol):
     upper: UpperModel
     width: int
     device: torch.device
-    vocabulary: Mapping[str, int]
+    vocabulary: Ranks
 
     def read(self, prompt: Prompt) -> Reading: ...
 
@@ -73,44 +64,35 @@ class Reader:
     Text is read in lower case, so that a lowercased summary gets the same verdict.
     """
 
-    def __init__(
-        self,
-        name: str,
-        upper: int,
-        precision: str,
-        device: torch.device,
-        revision: str | None = None,
-    ) -> None:
-        model, self._tokenizer = classifiers.load_pretrained(
-            name, transformers.AutoModelForSequenceClassification, revision
-        )
-        depth = model.config.num_hidden_layers
-        if not is_deberta_v3(model) or not 0 < upper <= depth:
-            raise CpmiError(f"{name}: not a DeBERTa-v3 model with {upper} upper layers")
-        labels = [classifiers.find_label(model.config.id2label, [each]) for each in _LABELS]
-        if None in labels:
-            raise CpmiError(f"{name}: its labels are not {', '.join(_LABELS)}")
+    def __init__(self, model: EntailmentModel, upper: int, precision: str) -> None:
+        config, self.device = model.checkpoint.config, model.checkpoint.device
+        depth, self._tokenizer = config["num_hidden_layers"], model.tokenizer
+        if not 0 < upper <= depth:
+            raise CpmiError(f"{model.name}: not a DeBERTa-v3 model with {upper} upper layers")
         self._matched = [round(share * depth) for share in _MATCHED_DEPTHS]
-        self._lower, self.device = depth - upper, device
-        premise, claim = self._encode(_SAMPLE)
-        self._encoder = Deberta(model.to(device), precision, self._joined(premise, claim))
-        head = torch.nn.Sequential(model.pooler, model.classifier)
-        layers = self._encoder.layers[self._lower :]
-        self.upper = UpperModel(layers, lambda states: head(states[:, None])[:, labels])
-        self.width: int = model.config.hidden_size
-        self.vocabulary: Mapping[str, int] = self._tokenizer.get_vocab()
+        self._lower = depth - upper
+        self.width: int = config["hidden_size"]
+        self.vocabulary = model.vocabulary
+        self._start, self._end, self._unknown = model.markers
+        encoder = self._encoder = model.encoder(precision)
+        layers, labels = encoder.layers[self._lower :], model.labels
+        self.upper = UpperModel(layers, lambda states: encoder.logits(states)[:, labels])
 
     @torch.inference_mode()
     def read(self, prompt: Prompt) -> Reading:
-        by_passage, context, by_word = self._tokenized(prompt)
+        owners, by_passage = self._premise(prompt.passages)
+        context, by_word = self._claim(prompt)
         premise, claim = ([*itertools.chain(*groups)] for groups in (by_passage, by_word))
-        tokens = self._joined(premise, context + claim)
+        tokens = torch.tensor([self._start, *premise, self._end, *context, *claim, self._end])
         own = torch.arange(len(tokens) - 1 - len(claim), len(tokens) - 1, device=self.device)
         rows = functional.pad(own, (1, 0))
-        inputs, projections = zip(*self._encoder.layer_inputs(tokens), strict=True)
-        buckets = self._encoder.buckets_of(tokens, rows)
-        upper = zip(self.upper.layers, projections[self._lower :], strict=True)
-        memories = [layer.memory(projected, buckets) for layer, projected in upper]
+        buckets = self._encoder.buckets(len(tokens))[rows]
+        inputs, memories = {}, []
+        for depth, (x, projected) in enumerate(self._encoder.layer_inputs(tokens)):
+            if depth in (*self._matched, self._lower):
+                inputs[depth] = x
+            if depth >= self._lower:
+                memories.append(self._encoder.layers[depth].memory(projected, buckets))
 
         pooling = self._pooling(by_word)
         units = functional.normalize(torch.stack([inputs[n] for n in self._matched]), dim=2)
@@ -118,49 +100,37 @@ class Reader:
         nearest = [part.amax(2) for part in cosines.split(list(map(len, by_passage)), dim=2)]
         matches = torch.tensordot(pooling, torch.stack(nearest, dim=2), dims=1).cpu().numpy()
         places = cosines.argmax(2)[pooling.argmax(1)].cpu().numpy()
-        states = inputs[self._lower][rows]
-        by_words = self._by_words(cosines, pooling, prompt.passages, by_passage)
+        words = sum(len(WORD.findall(passage)) for passage in prompt.passages)
+        by_words = _by_words(cosines, pooling, owners, words)
         pooling = functional.pad(pooling, (1, 0))
+        states = inputs[self._lower][rows]
         return Reading(states, memories, buckets, pooling, matches, places, by_words)
 
-    def _by_words(
-        self, cosines: Tensor, pooling: Tensor, passages: Sequence[str], kept: list[list[int]]
-    ) -> np.ndarray:
-        """The tokens' cosines, with each word of the premise standing for its nearest token."""
-        offsets = self._tokenizer(
-            list(passages), add_special_tokens=False, verbose=False, return_offsets_mapping=True
-        ).offset_mapping
-        owners, count = [], 0
-        for passage, spans, tokens in zip(passages, offsets, kept, strict=True):
-            ends = [word.end() for word in WORD.finditer(passage)]
-            own = (
-                min(bisect.bisect_left(ends, end), len(ends) - 1) for _, end in spans or [(0, 0)]
-            )
-            owners += [count + word for word in own][: len(tokens)]
-            count += len(ends)
-        index = torch.tensor(owners, device=self.device).expand_as(cosines)
-        nearest = cosines.new_zeros((*cosines.shape[:2], count))
-        nearest.scatter_reduce_(2, index, cosines, "amax")
-        return torch.tensordot(pooling, nearest, dims=1).transpose(0, 1).half().cpu().numpy()
-
-    def _tokenized(self, prompt: Prompt) -> tuple[list[list[int]], list[int], list[list[int]]]:
-        unknown = [self._tokenizer.unk_token_id]
-        by_passage = [tokens or unknown for tokens in self._encode(prompt.passages)]
+    def _premise(self, passages: Sequence[str]) -> tuple[list[int], list[list[int]]]:
+        """For each token that is read, the place of its word; and each passage's tokens."""
+        encoded = self._encode(passages)
+        by_passage = [each.ids or [self._unknown] for each in encoded]
         if sum(map(len, by_passage)) > _MOST_PREMISE_TOKENS:
             longest = _longest_that_fits(list(map(len, by_passage)), _MOST_PREMISE_TOKENS)
             by_passage = [tokens[:longest] for tokens in by_passage]
+        owners, count = [], 0
+        for passage, each, tokens in zip(passages, encoded, by_passage, strict=True):
+            ends = [word.end() for word in WORD.finditer(passage)]
+            spans = each.offsets[: len(tokens)] or [(0, 0)]
+            owners += [count + min(bisect.bisect_left(ends, e), len(ends) - 1) for _, e in spans]
+            count += len(ends)
+        return owners, by_passage
+
+    def _claim(self, prompt: Prompt) -> tuple[list[int], list[list[int]]]:
+        """The tokens of the context, and of each word."""
         plain = [normalize(word) for word in prompt.words]
         plain[-1] += "." if plain[-1][-1:].isalnum() else ""
-        context, *by_word = self._encode([normalize(prompt.context), *plain])
-        by_word = [tokens[:_MOST_TOKENS_A_WORD] or unknown for tokens in by_word]
-        return by_passage, context[-_MOST_CONTEXT_TOKENS:], by_word
+        context, *by_word = (e.ids for e in self._encode([normalize(prompt.context), *plain]))
+        by_word = [tokens[:_MOST_TOKENS_A_WORD] or [self._unknown] for tokens in by_word]
+        return context[-_MOST_CONTEXT_TOKENS:], by_word
 
-    def _encode(self, texts: Sequence[str]) -> list[list[int]]:
-        return list(self._tokenizer(list(texts), add_special_tokens=False, verbose=False).input_ids)
-
-    def _joined(self, premise: list[int], claim: list[int]) -> Tensor:
-        start, end = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        return torch.tensor([start, *premise, end, *claim, end], device=self.device)
+    def _encode(self, texts: Sequence[str]) -> list[Encoding]:
+        return [self._tokenizer.encode(text, add_special_tokens=False) for text in texts]
 
     def _pooling(self, groups: list[list[int]]) -> Tensor:
         """[groups, tokens]: takes the mean of each group's tokens."""
@@ -168,6 +138,14 @@ class Reader:
             torch.full((1, len(group)), 1 / len(group), dtype=torch.float32) for group in groups
         )
         return torch.block_diag(*rows).to(self.device)
+
+
+def _by_words(cosines: Tensor, pooling: Tensor, owners: list[int], words: int) -> np.ndarray:
+    """The tokens' cosines, with each word of the premise standing for its nearest token."""
+    index = torch.tensor(owners, device=cosines.device).expand_as(cosines)
+    nearest = cosines.new_zeros((*cosines.shape[:2], words))
+    nearest.scatter_reduce_(2, index, cosines, "amax")
+    return torch.tensordot(pooling, nearest, dims=1).transpose(0, 1).half().cpu().numpy()
 
 
 def _longest_that_fits(lengths: list[int], room: int) -> int:

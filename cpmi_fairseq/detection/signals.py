@@ -106,8 +106,8 @@ class Observer:
     def _rarity(self, word: str) -> float:
         """From 0 to 1. The vocabulary's ids rise with rarity."""
         vocabulary = self._reader.vocabulary
-        ids = (vocabulary.get(f"▁{term}", len(vocabulary)) for term in terms(word))
-        return math.log1p(max(ids, default=0)) / math.log1p(len(vocabulary))
+        rarest = max(map(vocabulary.rank, terms(word)), default=0)
+        return math.log1p(rarest) / math.log1p(vocabulary.size)
 
 
 def _clear(signals: Columns, words: Sequence[int] | np.ndarray) -> None:

@@ -8,12 +8,15 @@ from cpmi_fairseq.core.recent import recent
 from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.scorer import CONTRADICTED_FROM, Score
 from cpmi_fairseq.detection.signals import Setting, setting_of
+from cpmi_fairseq.engine.kernels import has_compiled_kernels
 
 Rates = Callable[[Setting], Score]
 
 _REMEMBERED_CLAIMS = 4096
-# In log-odds. int8 has been seen to move a risk by 0.6, and a contradiction by 0.3.
+# In log-odds. int8 has been seen to move a risk by 0.63, and a contradiction by 0.3.
 _NEAR_RISK, _NEAR_CONTRADICTION = 0.75, 0.4
+# Without the compiled kernels, weights may have 7 bits, and a risk has moved by 0.77.
+_WIDER_ON_TORCH = 4 / 3
 _DOUBTED_FROM = -1.25
 _TINY = 1e-9
 
@@ -82,6 +85,7 @@ def _is_close(score: Score, threshold: float) -> bool:
 
 def _is_near(chance: float, threshold: float, margin: float) -> bool:
     is_open = min(chance, threshold) > 0 and threshold < 1
+    margin *= 1 if has_compiled_kernels() else _WIDER_ON_TORCH
     return is_open and abs(_log_odds(chance) - _log_odds(threshold)) < margin
 
 

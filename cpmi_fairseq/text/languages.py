@@ -1,5 +1,6 @@
 """Telling when a text is plainly not in English. A text that gives too few signs is not foreign."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ _ONLY_ENGLISH = (
     "it its to of for"
 )
 _ENGLISH_WORDS = frozenset(_ONLY_ENGLISH.split())
-# Prose with this share of those words is English, and the model is not even loaded.
+# Prose with this share of those words is English, and the model is not asked.
 _ENGLISH_SHARE = 0.2
 # The model's labels for text in no language, and for a pidgin that terse English resembles.
 _NOT_FOREIGN = ("en", "zxx", "pcm")
@@ -73,13 +74,18 @@ def is_mostly_foreign(text: str) -> bool:
 def _odds(words: list[str]) -> float:
     """How much likelier the likeliest other language is than English."""
     # A word that is said again, as in "omg omg omg", is no further sign.
-    chances = dict(_identifier().rank(" ".join(dict.fromkeys(words))))
+    chances = dict(identifier().result().rank(" ".join(dict.fromkeys(words))))
     english = max(chances.pop(label, 0.0) for label in _NOT_FOREIGN)
     return max(chances.values()) / max(english, 1e-12)
 
 
 @cache
-def _identifier() -> "LanguageIdentifier":
+def identifier() -> "Future[LanguageIdentifier]":
+    """The model, which is unpacked on another thread from the first call on."""
+    return ThreadPoolExecutor(1).submit(_load_identifier)
+
+
+def _load_identifier() -> "LanguageIdentifier":
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

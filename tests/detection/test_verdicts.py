@@ -15,15 +15,14 @@ from cpmi_fairseq import CpmiError, Detector, Document, Repairer
 from cpmi_fairseq.detection import deberta
 from cpmi_fairseq.detection.adapters import Adapters
 from cpmi_fairseq.detection.claims import Claim, make_claim
+from cpmi_fairseq.detection.entailment_model import EntailmentModel
 from cpmi_fairseq.detection.reading import Reader
 from cpmi_fairseq.detection.records import Detection
 from cpmi_fairseq.detection.scorer import Score
 from cpmi_fairseq.detection.signals import Observer, setting_of
-from cpmi_fairseq.detection.smoothing import SmoothedLinear
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.detection.weights import Weights
 from cpmi_fairseq.engine.kernels import has_compiled_kernels
-from cpmi_fairseq.engine.linear import make_linear
 from cpmi_fairseq.text.segments import claims
 
 SOURCE = "The river rose 8% on Monday. Mr Hale said the bridge was not safe. The school closed."
@@ -182,7 +181,7 @@ def test_untrained_adapters_give_the_logits_of_hugging_face(tiny_nli, is_compile
     monkeypatch.setattr(deberta, "has_compiled_kernels", lambda: is_compiled)
     source = Source("The river rose. " * 9 + "The school closed.")
     setting = setting_of(Claim(source, ("the", "zq", "river."), "the bridge fell."))
-    reader = Reader(tiny_nli, 2, "fp32", CPU)
+    reader = Reader(EntailmentModel(tiny_nli, None, CPU), 2, "fp32")
     seen, found = Observer(reader)(setting), []
     assert (seen.reading.matches[0, 0] > 0.999).all()
     upper = reader.upper._replace(head=lambda x: found.append(reader.upper.head(x)) or found[0])
@@ -194,17 +193,6 @@ def test_untrained_adapters_give_the_logits_of_hugging_face(tiny_nli, is_compile
     logits = classifier(tokenizer(*texts, return_tensors="pt").input_ids).logits
     contradiction, entailment, neutral = logits[0].tolist()
     assert found[0][0].tolist() == pytest.approx([entailment, neutral, contradiction], abs=2e-4)
-
-
-def test_smoothing_keeps_int8_close_where_a_channel_is_huge():
-    torch.manual_seed(0)
-    weight, bias, x = torch.randn(64, 64), torch.randn(64), torch.randn(200, 64)
-    x[:, 0], weight[:, 0] = 300 + 30 * x[:, 0], weight[:, 0] / 30
-    smoothed, exact = SmoothedLinear(weight, bias, None), x @ weight.T + bias
-    torch.testing.assert_close(smoothed(x[:100]), exact[:100])
-    plain = make_linear(weight, bias, "int8")
-    errors = [(linear(x[100:]) - exact[100:]).norm() for linear in (smoothed, plain)]
-    assert errors[0] < errors[1] / 20
 
 
 @pytest.mark.parametrize(
@@ -232,11 +220,13 @@ def test_a_file_that_holds_no_adapters_is_refused(tmp_path, name):
         Detector.load(tmp_path / name)
 
 
-def test_checking_imports_no_fairseq(tiny_weights, save_bert):
+def test_checking_imports_no_fairseq_and_a_tier_no_transformers(tiny_weights, save_bert):
     tagger = save_bert(["supported", "hallucinated"], transformers.BertForTokenClassification)
     program = (
         "import sys; from cpmi_fairseq import Detector; assert 'torch' not in sys.modules\n"
-        "for name in sys.argv[1:]: assert Detector.load(name).check('It rose.', 'It fell.').risk\n"
+        "for name in sys.argv[1:]:\n"
+        "    assert 'transformers' not in sys.modules\n"
+        "    assert Detector.load(name).check('It rose.', 'It fell.').risk\n"
         "assert 'fairseq' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program, tiny_weights, tagger], check=True)

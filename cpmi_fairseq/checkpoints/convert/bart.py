@@ -17,6 +17,7 @@ from cpmi_fairseq.checkpoints.convert.converted import (
     transformer_version,
 )
 from cpmi_fairseq.checkpoints.generation_config import card_fields
+from cpmi_fairseq.checkpoints.hub_files import commit_of
 from cpmi_fairseq.checkpoints.openings import certain_first_token
 from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.core.errors import NotConvertibleError
@@ -69,7 +70,7 @@ def convert(source: str, config: Any, revision: str | None = None) -> Converted:
     fields["barred"] = [each for each in fields["barred"] if max(each) < len(vocabulary.symbols)]
     if added := _added_tokens(source, revision):
         fields["ignored"].append(f"added tokens ({', '.join(added[:3])}), which are read as text")
-    commit = hub.commit_of(source, revision)
+    commit = commit_of(source, revision)
     card = ModelCard(source, "gpt2", True, target_bos, revision=commit, **fields)
     task = {"_name": "translation", "data": "", "source_lang": "source", "target_lang": "target"}
     return Converted(dict(weights), _architecture(config), task, vocabulary, card)

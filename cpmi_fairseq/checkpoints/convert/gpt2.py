@@ -15,6 +15,7 @@ from cpmi_fairseq.checkpoints.convert.converted import (
     refuse_unsupported,
     transformer_version,
 )
+from cpmi_fairseq.checkpoints.hub_files import commit_of
 from cpmi_fairseq.checkpoints.symbols import MARKERS, is_filler
 from cpmi_fairseq.core.errors import CpmiError
 
@@ -65,7 +66,7 @@ def convert(
         origin=source,
         tokenizer="gpt2",
         absent_symbols=absent,
-        revision=hub.commit_of(source, revision),
+        revision=commit_of(source, revision),
     )
     task = {"_name": "language_modeling", "data": "", "tokens_per_sample": config.n_positions}
     return Converted(weights, _architecture(config), task, vocabulary, card)

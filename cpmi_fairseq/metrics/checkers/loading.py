@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.detector import Detector
 from cpmi_fairseq.detection.loading import LoadedScorer, MetricModelError, is_fairseq_checkpoint
 from cpmi_fairseq.detection.scorer import Score
-from cpmi_fairseq.detection.token_classifier import TokenScorer
 from cpmi_fairseq.engine.devices import pick_device
-from cpmi_fairseq.metrics.checkers.judge import Judge
+
+if TYPE_CHECKING:
+    from cpmi_fairseq.metrics.checkers.judge import Judge
 
 
 def load_checker(
@@ -30,7 +32,7 @@ def load_checker(
 
 @dataclass(frozen=True)
 class _JudgeScorer:
-    judge: Judge
+    judge: "Judge"
 
     def score(self, claims: Sequence[Claim], threshold: float) -> list[Score]:
         supports = (self.judge.consistency(claim.source.open_text, claim.text) for claim in claims)
@@ -41,12 +43,15 @@ class _JudgeScorer:
 
 
 def _load_judge(name: str, precision: str, device: str | None) -> LoadedScorer:
+    from cpmi_fairseq.metrics.checkers.judge import Judge
+
     judge = Judge.load(name, precision=precision, device=device)
     return LoadedScorer(_JudgeScorer(judge), f"{name}|precision:{judge.precision}")
 
 
 def _load_zhou(name: str, precision: str, device: str | None) -> LoadedScorer:
     # Only this checker needs fairseq.
+    from cpmi_fairseq.detection.token_classifier import TokenScorer
     from cpmi_fairseq.metrics.checkers.zhou import ZhouClassifier, checkpoint_at
 
     classifier = ZhouClassifier(checkpoint_at(name), precision, pick_device(device, precision))
