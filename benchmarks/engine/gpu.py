@@ -8,12 +8,13 @@ from pathlib import Path
 import torch
 from tabulate import tabulate
 
-from benchmarks.engine.speed import FLAN, SMOL
+from benchmarks.engine.speed import FLAN
 from cpmi_fairseq import CpmiError, Summarizer
 from cpmi_fairseq.core.settings import DEFAULT_MODEL
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.files.documents import DocumentFile
 
+SMOL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 # So that the prior and the penalties run too.
 RULE = {"tau": 2.5, "name_penalty": 1.0, "max_len": 60}
 # The most that log p may differ on average, and the least share of summaries that must be the same.

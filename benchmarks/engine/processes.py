@@ -17,6 +17,11 @@ def in_fresh_process(function: Callable[..., Any], *args: Any) -> Any:
         return process.submit(function, *args).result()
 
 
+def own_peak_megabytes() -> int:
+    """Mapped files count."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) // 1024
+
+
 def processor() -> str:
     """Its name, and its family and model, since a virtual machine may hide the rest."""
     facts = dict(re.findall(r"(.+?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))

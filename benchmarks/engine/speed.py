@@ -1,14 +1,12 @@
-"""Our speed with the rule on, over that of other engines on the same articles.
+"""Our speed over that of other engines on the same articles.
 
 The engines of a case take turns, each in a process of its own, with loading left out.
 """
 
 import argparse
 import itertools
-import json
 import os
 import re
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -21,13 +19,17 @@ from typing import Any
 from tabulate import tabulate
 
 from benchmarks.engine import speed_engines as engines
-from benchmarks.engine.processes import fresh_process, in_fresh_process, processor
-from cpmi_fairseq.core.files import write_text
+from benchmarks.engine.processes import (
+    fresh_process,
+    in_fresh_process,
+    own_peak_megabytes,
+    processor,
+)
+from benchmarks.engine.turns import speed_over, stored
 from cpmi_fairseq.core.settings import DEFAULT_MODEL, Settings
 from cpmi_fairseq.files.documents import DocumentFile
 
-FLAN, SMOL = "google/flan-t5-base", "HuggingFaceTB/SmolLM2-360M-Instruct"
-OURS = "ours"
+FLAN, GRANITE = "google/flan-t5-base", "ibm-granite/granite-3.3-2b-instruct"
 PAST_THE_BEST = 1.05
 WARM_UP = ["The council met on Monday."]
 # Each library that either side computes with has a switch of its own.
@@ -52,7 +54,7 @@ class Engine:
 
 @dataclass(frozen=True)
 class Case:
-    """`changes` are to the model's own settings. Our batch is by default our own choice."""
+    """`changes` are to the model's own settings."""
 
     name: str
     model: str
@@ -60,27 +62,21 @@ class Case:
     articles: int
     peers: Sequence[Engine]
     changes: dict[str, Any] = field(default_factory=dict)
-    batch_size: int | None = None
+    ours: Sequence[Engine] = (Engine("the decoder", engines.ours),)
 
 
 def cases(gguf: Path | None) -> Iterator[Case]:
     ctranslate = partial(Engine, "CTranslate2", engines.ctranslate)
-    # These gate a fifth of each model's steps.
-    flan, smol = {"beam": 5, "tau": 2.67}, {"tau": 2.76}
+    both = (*Case.ours, Engine("the checked default", engines.checked))
+    flan = {"beam": 5, "tau": 2.67}  # This gates a fifth of its steps.
     for precision in ("fp32", "int8"):
-        case = partial(Case, precision=precision)
-        yield case("bart", DEFAULT_MODEL, articles=32, peers=[ctranslate((2, 4, 8, 16))])
-        yield case("flan", FLAN, articles=16, peers=[ctranslate((1, 2, 4, 8))], changes=flan)
-        alone = partial(case, articles=2, peers=[ctranslate((1,))], batch_size=1)
-        yield alone("alone-bart", DEFAULT_MODEL, changes={"beam": 1})
-        yield alone("alone-smol", SMOL, changes=smol)
-    peers = [ctranslate((1, 4, 8))]
+        yield Case("bart", DEFAULT_MODEL, precision, 32, [ctranslate((2, 4, 8))], ours=both)
+        yield Case("flan", FLAN, precision, 16, [ctranslate((1, 2, 4, 8))], flan)
     if gguf:
-        peers.append(Engine("llama.cpp", partial(engines.llama_cpp, gguf=gguf), (1, 4, 8)))
-    yield Case("smol", SMOL, "int8", 16, peers, smol)
+        llama = Engine("llama.cpp", partial(engines.llama_cpp, gguf=gguf), (8,))
+        yield Case("granite", GRANITE, "int8", 8, [llama], {"preset": "beam"})
     guided = [Engine("transformers' guidance", engines.hugging_face, (1,))]
-    yield Case("cad-flan", FLAN, "fp32", 4, guided, {"preset": "cad", "beam": 1})
-    yield Case("cad-smol", SMOL, "fp32", 2, guided, {"preset": "cad"})
+    yield Case("cad", FLAN, "fp32", 4, guided, {"preset": "cad", "beam": 1})
     yield Case("stock", DEFAULT_MODEL, "fp32", 1, [Engine("fairseq", engines.fairseq, (1,))])
 
 
@@ -101,17 +97,11 @@ def load(engine: Engine, work: engines.Work) -> None:
     _loaded[0](WARM_UP, 1)
 
 
-def timed(articles: list[str], size: int | None) -> tuple[float, int]:
+def timed(articles: list[str], size: int | None) -> tuple[float, int, int]:
+    """Seconds, tokens, and the process's peak memory so far."""
     started = time.perf_counter()
     tokens = _loaded[0](articles, size)
-    return time.perf_counter() - started, tokens
-
-
-def stored(path: Path, measure: Callable[[], Any]) -> Any:
-    if not path.exists():
-        write_text(path, json.dumps(measure()))
-        print(path.stem, path.read_text(encoding="utf-8"), file=sys.stderr, flush=True)
-    return json.loads(path.read_text(encoding="utf-8"))
+    return time.perf_counter() - started, tokens, own_peak_megabytes()
 
 
 def sweep(seconds_with: Callable[[Any], float], sizes: Sequence[Any]) -> list[tuple[float, Any]]:
@@ -125,13 +115,13 @@ def sweep(seconds_with: Callable[[Any], float], sizes: Sequence[Any]) -> list[tu
 
 
 def race(case: Case, articles: list[str], folder: Path, repeats: int) -> dict[str, Any]:
-    """For each engine: its batch size, and the seconds and tokens of each turn."""
+    """For each engine: its batch size, and what `timed` gave in each turn."""
     work = engines.Work(case.model, case.precision, in_fresh_process(own_settings, case))
-    runners = [Engine(OURS, engines.ours, (case.batch_size,)), *case.peers]
+    runners = [*case.ours, *case.peers]
     with ExitStack() as stack:
         workers = {engine.name: stack.enter_context(fresh_process()) for engine in runners}
 
-        def run(name: str, texts: list[str], size: int | None) -> tuple[float, int]:
+        def run(name: str, texts: list[str], size: int | None) -> tuple[float, int, int]:
             return workers[name].submit(timed, texts, size).result()
 
         def best_size(engine: Engine) -> int | None:
@@ -152,19 +142,19 @@ def race(case: Case, articles: list[str], folder: Path, repeats: int) -> dict[st
 
 
 def rows(case: Case, results: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    own_seconds, own_tokens = zip(*results[OURS]["turns"], strict=True)
-    for name, result in results.items():
-        if name != OURS:
-            seconds, tokens = zip(*result["turns"], strict=True)
-            ratios = [theirs / own for theirs, own in zip(seconds, own_seconds, strict=True)]
-            spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-            yield {
-                "Case": f"{case.name}, {case.precision}, {case.articles} articles",
-                "Peer": f"{name}, batch {result['batch'] or 'auto'}",
-                "Our speed over it": f"{median(ratios):.2f} ({spread})",
-                "Seconds": f"{median(own_seconds):.1f}; {median(seconds):.1f}",
-                "Tokens": f"{own_tokens[0]}; {tokens[0]}",
-            }
+    for pair in itertools.product(case.ours, case.peers):
+        own, peer = (results[engine.name] for engine in pair)
+        seconds, tokens, peaks = zip(
+            *(zip(*each["turns"], strict=True) for each in (own, peer)), strict=True
+        )
+        yield {
+            "Case": f"{case.name}, {case.precision}, {case.articles} articles, {pair[0].name}",
+            "Peer": f"{pair[1].name}, batch {peer['batch']}",
+            "Our speed over it": speed_over(*seconds),
+            "Seconds": "; ".join(f"{median(each):.1f}" for each in seconds),
+            "Tokens": "; ".join(str(each[0]) for each in tokens),
+            "Peak MB": "; ".join(str(max(each)) for each in peaks),
+        }
 
 
 def main() -> None:
@@ -175,7 +165,7 @@ def main() -> None:
     add("--only", default="", help="a regular expression for the cases, such as ^bart-int8")
     add("--avx2", action="store_true", help="hold us and CTranslate2 to AVX2")
     add("--repeats", type=int, default=3)
-    add("--gguf", type=Path, help=f"{SMOL} in Q8_0, to add llama-cpp-python as a peer")
+    add("--gguf", type=Path, help=f"{GRANITE} in Q8_0, to add llama-cpp-python as a peer")
     args = parser.parse_args()
     if args.avx2:
         os.environ.update(AVX2_ONLY)

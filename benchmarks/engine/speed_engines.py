@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cpmi_fairseq.checkpoints.cache import cached_folder
+from cpmi_fairseq.core import recent
 from cpmi_fairseq.core.settings import Settings
 
 THREADS = len(os.sched_getaffinity(0))
@@ -33,6 +34,21 @@ def ours(work: Work) -> Decode:
     return lambda articles, size: sum(
         len(record.tokens) for record in summarizer.summarize(articles, batch_size=size)
     )
+
+
+def checked(work: Work) -> Decode:
+    """The default command: the whole document, with every sentence checked."""
+    from cpmi_fairseq import Summarizer
+
+    summarizer = Summarizer.load(work.model, precision=work.precision, device="cpu")
+
+    def decode(articles: Sequence[str], size: int | None) -> int:
+        recent.forget()  # Or a later turn would reuse the verdicts of this one.
+        records = summarizer.summarize(articles, batch_size=size)
+        return sum(len(tokenizer.tokenize(record.summary)) + 1 for record in records)
+
+    tokenizer = _Reader(work.model).tokenizer
+    return decode
 
 
 def ctranslate(work: Work) -> Decode:
