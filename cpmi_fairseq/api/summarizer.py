@@ -27,7 +27,8 @@ from cpmi_fairseq.text.prose import prose_of
 from cpmi_fairseq.verifying.rating import rated
 from cpmi_fairseq.verifying.verifier import Verifier
 from cpmi_fairseq.writers.instructions import Style
-from cpmi_fairseq.writers.whole import PartStore, WholeWriter
+from cpmi_fairseq.writers.long_document import PartStore
+from cpmi_fairseq.writers.whole import WholeWriter
 from cpmi_fairseq.writers.writer import Assignment, Writer
 
 if TYPE_CHECKING:

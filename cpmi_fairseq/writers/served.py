@@ -79,7 +79,8 @@ class ServedWriter:
             if isinstance(error, TooLongError) and smaller >= _LEAST_ROOM:
                 narrower = replace(self.settings, max_source_tokens=smaller)
                 writer = WholeWriter(ServedWriter(self.server, narrower, 1), style=style)
-                return replace(writer.in_parts(Document("", text)), document=document)
+                (draft,) = itertools.chain(*writer.draft([Assignment(Document("", text))]))
+                return replace(draft, document=document)
             record = Record("", "", error=str(error))
         return Draft(document, record, True, style.words or words_in(self.max_len))
 

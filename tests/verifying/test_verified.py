@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from cpmi_fairseq import Document, Record, Summarizer
 from cpmi_fairseq.decoding.generator import CpmiGenerator
 from cpmi_fairseq.decoding.requests import Request
+from cpmi_fairseq.engine.batching import batches
 from cpmi_fairseq.files.results import read_results
 from cpmi_fairseq.text.segments import segments
 from cpmi_fairseq.text.transcripts import tidied
@@ -111,10 +112,16 @@ class LastSentences:
     def fits(self, document):
         return self.count_tokens(document.text) <= self.room
 
+    def __init__(self, batch_size=1):
+        self.batch_size, self.batches = batch_size, []
+
     def draft(self, assignments):
-        for each in assignments:
+        for batch in batches(assignments, lambda _: 1, self.batch_size):
+            self.batches.append(len(batch))
+            texts = (segments(each.part or each.document.text)[-1].text for each in batch)
             yield [
-                Draft(each.document, Record("", segments(each.part or each.document.text)[-1].text))
+                Draft(each.document, Record("", text))
+                for each, text in zip(batch, texts, strict=True)
             ]
 
     def correct(self, corrections):
@@ -133,6 +140,23 @@ def test_a_long_document_needs_only_text_from_a_writer():
     asked = [Correction(long, each.text, "") for each in segments(long.summary)]
     for correction, (part,) in zip(asked, writer.correct(asked), strict=True):
         assert correction.sentence in part and len(part.split()) <= 40
+
+
+class Parts(dict):
+    def put(self, key, record, done, total):
+        self[key] = record
+
+
+@given(st.lists(st.integers(1, 12), max_size=6), st.integers(1, 7), st.data())
+def test_parts_share_full_batches_and_any_of_them_may_be_stored(lengths, batch_size, data):
+    asked = [Assignment(Document("", prose(size, seed))) for seed, size in enumerate(lengths)]
+    store = Parts()
+    alone = [next(WholeWriter(LastSentences(), store).draft([each]))[0] for each in asked]
+    lost = [key for key in list(store) if data.draw(st.booleans()) and store.pop(key)]
+    writer = LastSentences(batch_size)
+    assert [each for batch in WholeWriter(writer, store).draft(asked) for each in batch] == alone
+    assert set(writer.batches[:-1]) <= {batch_size}
+    assert sum(writer.batches) == len(lost) + sum(writer.fits(each.document) for each in asked)
 
 
 def test_a_rewrite_stops_once_its_sentence_is_over(tiny_pair):
