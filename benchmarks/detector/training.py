@@ -38,7 +38,7 @@ class Seen(NamedTuple):
 class Trainer:
     def __init__(self, model: Checkpoint, upper: UpperModel, read: Callable[[Prompt], Reading]):
         depths = range(model.config["num_hidden_layers"])[-len(upper.layers) :]
-        layers = [Layer(model, depth, _differentiable) for depth in depths]
+        layers = [Layer(model, depth, model.positions(), _differentiable) for depth in depths]
         self._model, self._read = upper._replace(layers=layers), read
         torch.manual_seed(0)
         self.adapters = Adapters(model.config["hidden_size"], len(layers))

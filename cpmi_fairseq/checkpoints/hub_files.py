@@ -1,19 +1,26 @@
 """Finding a Hugging Face model's files, with failures cut down to one line."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from huggingface_hub import errors, hf_hub_download
+from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
 from cpmi_fairseq.core.errors import CpmiError, first_line
+
+_COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
 def file_of(source: str, name: str, revision: str | None = None) -> Path:
     """A file of a folder, or of a model on the hub. A cached commit needs no network."""
     if Path(source).is_dir():
         return Path(source, name).resolve(strict=True)
-    return Path(hf_hub_download(source, name, revision=revision))
+    is_pinned = _COMMIT.fullmatch(revision or "")
+    cached = try_to_load_from_cache(source, name, revision=revision) if is_pinned else None
+    return Path(
+        cached if isinstance(cached, str) else hf_hub_download(source, name, revision=revision)
+    )
 
 
 def commit_of(source: str, revision: str | None = None) -> str | None:

@@ -72,7 +72,9 @@ class Memory(NamedTuple):
 
 
 class Layer:
-    def __init__(self, checkpoint: Checkpoint, depth: int, linear: LinearMaker) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, depth: int, positions: Tensor, linear: LinearMaker
+    ) -> None:
         name = f"deberta.encoder.layer.{depth}"
         self._heads = checkpoint.config["num_attention_heads"]
         query, key, value = (
@@ -88,7 +90,6 @@ class Layer:
         self.widen = linear(*checkpoint.pair(f"{name}.intermediate.dense"), "gelu")
         self.narrow = linear(*checkpoint.pair(f"{name}.output.dense"), None)
         self.norms = [checkpoint.norm(f"{name}.{part}") for part in ("attention.output", "output")]
-        positions = checkpoint.positions()
         tables = self.query(positions), self.project(positions)[:, 0]
         self._tables = torch.stack([*map(self._split, tables)])
         self._attend: Callable[[Tensor, Tensor, Tensor], Tensor] = self._attend_with_torch
@@ -145,8 +146,8 @@ class Deberta:
         self._first_norm = checkpoint.norm("deberta.embeddings")
         self._middle, farthest = config["position_buckets"], config["max_relative_positions"]
         self._farthest = farthest if farthest > 0 else config["max_position_embeddings"]
-        depths = range(config["num_hidden_layers"])
-        self.layers = [Layer(checkpoint, depth, self._linear) for depth in depths]
+        depths, positions = range(config["num_hidden_layers"]), checkpoint.positions()
+        self.layers = [Layer(checkpoint, depth, positions, self._linear) for depth in depths]
         self._pool, self._classify = (
             partial(functional.linear, weight=weight.float(), bias=bias)
             for weight, bias in map(checkpoint.pair, ("pooler.dense", "classifier"))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cpmi_fairseq.core.documents import Document, DocumentLike, as_document, check_text, summary_of
 from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.recent import recent
+from cpmi_fairseq.core.settings import TIER_NAMES
 from cpmi_fairseq.core.source_files import SourceFile, files_to_json, warnings_of
 from cpmi_fairseq.detection.claims import Claim, claims_of, make_claim
 from cpmi_fairseq.detection.english_only import EnglishOnly
@@ -18,6 +19,7 @@ from cpmi_fairseq.detection.ruling import on_blank, ruling
 from cpmi_fairseq.detection.scorer import Score, Scorer
 from cpmi_fairseq.detection.source import Source
 from cpmi_fairseq.detection.verdict import SentenceVerdict, Verdict
+from cpmi_fairseq.text import languages
 from cpmi_fairseq.text.segments import WORD, Segment
 
 _DECIMALS = 4
@@ -60,6 +62,8 @@ class Detector:
         By default `accurate` and `fast` run in int8 on a CPU, and all else in fp32.
         """
         check_threshold(threshold)
+        if name in TIER_NAMES:
+            languages.identifier()  # It loads on the core that importing torch leaves idle.
         from cpmi_fairseq.detection.loading import load_scorer
 
         scorer, description, own, english_only = load_scorer(str(name), precision, device)

@@ -2,38 +2,19 @@
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 
 from cpmi_fairseq.checkpoints.hub_files import commit_of
-from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.core.settings import WEIGHTS_SUFFIXES
 from cpmi_fairseq.detection.entailment_model import EntailmentModel
 from cpmi_fairseq.detection.rater import Rater
 from cpmi_fairseq.detection.reading import Reader
-from cpmi_fairseq.detection.scorer import Scorer
+from cpmi_fairseq.detection.scorer import LoadedScorer, MetricModelError
 from cpmi_fairseq.detection.tier_scorer import TierScorer
 from cpmi_fairseq.detection.weights import TIERS, Weights
 from cpmi_fairseq.engine.devices import pick_device
 from cpmi_fairseq.engine.linear import without_int8
-from cpmi_fairseq.text import languages
-
-
-class LoadedScorer(NamedTuple):
-    """`description` names all that decides its risks. `threshold` is the one that suits it.
-
-    `english_only` is true of our own tiers, which were measured in no other language.
-    """
-
-    scorer: Scorer
-    description: str
-    threshold: float = 0.5
-    english_only: bool = False
-
-
-class MetricModelError(CpmiError):
-    """The model is one of the paper's measures, which `metrics.checkers` loads."""
 
 
 def load_scorer(name: str, precision: str | None, device: str | None) -> LoadedScorer:
@@ -51,8 +32,6 @@ def is_fairseq_checkpoint(name: str) -> bool:
 
 def _load_tier(path: Path, precision: str, device: torch.device) -> LoadedScorer:
     weights, english_only = Weights.read(path), path in TIERS.values()
-    if english_only:
-        languages.identifier()  # Starts it, so that the two models load side by side.
     commit = commit_of(weights.model, weights.revision)
     entailment = EntailmentModel(weights.model, commit, device)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from cpmi_fairseq.core.errors import CpmiError
 from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.likeness import Likeness
 from cpmi_fairseq.detection.verdict import Span
@@ -43,3 +44,19 @@ class Scorer(Protocol):
         `threshold` is the one that will be applied, so that a scorer which rounds can take more
         care near it.
         """
+
+
+class LoadedScorer(NamedTuple):
+    """`description` names all that decides its risks. `threshold` is the one that suits it.
+
+    `english_only` is true of our own tiers, which were measured in no other language.
+    """
+
+    scorer: Scorer
+    description: str
+    threshold: float = 0.5
+    english_only: bool = False
+
+
+class MetricModelError(CpmiError):
+    """The model is one of the paper's measures, which `metrics.checkers` loads."""

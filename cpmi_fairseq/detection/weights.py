@@ -14,10 +14,11 @@ import torch
 
 from cpmi_fairseq.core.errors import CpmiError, first_line
 from cpmi_fairseq.core.formats import Format, parse_json
+from cpmi_fairseq.core.settings import TIER_NAMES
 from cpmi_fairseq.detection.adapters import Adapters
 
 WEIGHTS_FORMAT = Format("cpmi-adapters", 1)
-TIERS = {name: Path(__file__).with_name(f"{name}.safetensors") for name in ("accurate", "fast")}
+TIERS = {name: Path(__file__).with_name(f"{name}.safetensors") for name in TIER_NAMES}
 
 _DESCRIBING = "model", "revision", "layers", "threshold", "passage"
 _DAMAGE = safetensors.SafetensorError, OSError, AttributeError, KeyError, TypeError, ValueError

@@ -1,7 +1,10 @@
 """A tier's model as we open it, against the same files as transformers opens them."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,3 +82,20 @@ def test_a_damaged_model_gets_one_line(folder, damage, message):
     with pytest.raises(CpmiError, match=message) as caught:
         EntailmentModel(str(folder), None, CPU).encoder("int8")
     assert "\n" not in str(caught.value)
+
+
+OPEN_WITHOUT_SOCKETS = """
+import os, sys, torch
+from cpmi_fairseq.detection.entailment_model import EntailmentModel
+
+sys.addaudithook(lambda event, _: event in ("socket.getaddrinfo", "socket.connect") and os._exit(1))
+EntailmentModel("some/model", sys.argv[1], torch.device("cpu"))
+"""
+
+
+def test_a_cached_commit_opens_no_connection(tiny_nli, tmp_path):
+    commit = "a" * 40
+    shutil.copytree(tiny_nli, tmp_path / "hub/models--some--model/snapshots" / commit)
+    environment = {"HF_HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", OPEN_WITHOUT_SOCKETS, commit]
+    subprocess.run(command, env=environment, check=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import subprocess
 import sys
 
@@ -12,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cpmi_fairseq import CpmiError, Detector, Document, Repairer
-from cpmi_fairseq.detection import deberta
+from cpmi_fairseq.detection import deberta, tier_scorer
 from cpmi_fairseq.detection.adapters import Adapters
 from cpmi_fairseq.detection.claims import Claim, make_claim
 from cpmi_fairseq.detection.entailment_model import EntailmentModel
@@ -237,6 +238,20 @@ def test_the_precision_that_is_named_is_the_one_that_runs(tiny_weights):
     assert [each.signature.split("|")[-2][10:] for each in detectors] == ["fp32", "int8", "int8"]
     exact, rounded, default = (each.check(SOURCE, "A river fell.", 0) for each in detectors)
     assert exact != rounded == default
+
+
+@pytest.mark.parametrize(("is_compiled", "largest_shift"), [(True, 0.63), (False, 0.77)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_largest_rounding_seen_is_read_again(monkeypatch, is_compiled, largest_shift, sign):
+    def rater(log_odds):
+        return lambda setting: Score.throughout(setting.claim, 1 / (1 + math.exp(-log_odds)))
+
+    def fails(rounded):
+        scorer = tier_scorer.TierScorer(rater(sign * rounded), lambda: rater(sign * -0.001))
+        return scorer.score([make_claim(Source(SOURCE), "Hale left.")], 0.5)[0].risk >= 0.5
+
+    monkeypatch.setattr(tier_scorer, "has_compiled_kernels", lambda: is_compiled)
+    assert fails(largest_shift) == (sign < 0) != fails(2)
 
 
 @pytest.mark.parametrize("summary", ["A river fell.", "The school rose on Monday.", "Hale left."])

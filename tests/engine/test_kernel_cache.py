@@ -45,6 +45,11 @@ def test_damaged_machine_code_is_compiled_again(tmp_path):
     run(DAMAGE, tmp_path)
 
 
+def test_stored_code_runs_without_loading_the_compiler(tmp_path):
+    run("check()", tmp_path)
+    run("check(); import sys; assert 'numba.np.arraymath' not in sys.modules", tmp_path)
+
+
 def test_a_generic_target_gets_torchs_kernels(tmp_path, monkeypatch):
     monkeypatch.delenv("NUMBA_CPU_FEATURES", raising=False)
     run("assert not isinstance(check(), norms.RmsNorm)", tmp_path, NUMBA_CPU_NAME="generic")

@@ -10,13 +10,15 @@ from typing import Any
 import numba
 import torch
 from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
+from numba.core.runtime import rtsys
 
 from cpmi_fairseq.engine.compiled.processor import FEATURES
 
 # One pass over so few rows is done before another thread could join in.
 FEW_ROWS = 8
 _OPTIONS = {"fastmath": True, "error_model": "numpy"}
-_SIGNATURE = numba.void(numba.types.CPointer(numba.int64))
+_SIGNATURE = (numba.types.CPointer(numba.int64),), numba.void
 
 # For the functions that kernels call. One that is not inlined would round in one way when just
 # compiled, and in another when read from the cache.
@@ -40,9 +42,25 @@ def _sources() -> bytes:
     return b"".join(path.read_bytes() for path in files) + FEATURES.encode()
 
 
+class _QuickCache(FunctionCache):
+    """Numba's own readies the whole compiler first, which takes longer than all the loading."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
+def _compiled(function: Callable[[Any], None], stored: FunctionCache | None = None) -> Any:
+    compiled: Any = CFunc(function, _SIGNATURE, {}, _OPTIONS)
+    compiled._cache = stored or compiled._cache
+    compiled.compile()
+    return compiled
+
+
 def _through_checked_cache(function: Callable[[Any], None], mark: str) -> Any:
     """Numba runs cached machine code unchecked, so files that fail our checksum are deleted."""
-    folder = Path(FunctionCache(function).cache_path)
+    stored = _QuickCache(function)
+    folder = Path(stored.cache_path)
     checksum_file, pattern = folder / f"{mark}.sha256", f"*_{mark}-*.nb[ic]"
 
     def checksum() -> bytes:
@@ -52,7 +70,7 @@ def _through_checked_cache(function: Callable[[Any], None], mark: str) -> Any:
     if not checksum_file.exists() or checksum_file.read_bytes() != checksum():
         for path in folder.glob(pattern):
             path.unlink(missing_ok=True)
-    compiled = numba.cfunc(_SIGNATURE, cache=True, **_OPTIONS)(function)
+    compiled = _compiled(function, stored)
     if not compiled.cache_hits:
         checksum_file.write_bytes(checksum())
     return compiled
@@ -70,7 +88,7 @@ class Kernel:
         try:
             self._compiled = _through_checked_cache(function, mark)
         except (OSError, RuntimeError):  # No folder can be written.
-            self._compiled = numba.cfunc(_SIGNATURE, **_OPTIONS)(function)
+            self._compiled = _compiled(function)
         self._address = self._compiled.address
 
     def __call__(self, *arguments: int, alone: bool = False) -> None:

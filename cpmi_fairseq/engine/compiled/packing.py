@@ -24,13 +24,14 @@ _BLOCK = 16
 
 
 def packed(matrix: Tensor, dtype: torch.dtype) -> tuple[Tensor, bool]:
-    """A float32 [rows, depth] as [panels, depth, PANEL], and whether `dtype` held it exactly."""
-    matrix = matrix.to(torch.float32).contiguous()
+    """A [rows, depth] as [panels, depth, PANEL], and whether `dtype` held it exactly."""
+    matrix = (matrix if matrix.dtype in ELEMENTS else matrix.float()).contiguous()
     rows, depth = matrix.shape
     panels = matrix.new_empty(rounded_up(rows) // PANEL, depth, PANEL, dtype=dtype)
     panels[-1] = 0
     changed = matrix.new_zeros(len(panels), dtype=torch.long)
-    _packer(dtype)(matrix.data_ptr(), rows, depth, panels.data_ptr(), changed.data_ptr())
+    pack = _packer(matrix.dtype, dtype)
+    pack(matrix.data_ptr(), rows, depth, panels.data_ptr(), changed.data_ptr())
     return panels, not changed.any()
 
 
@@ -41,19 +42,19 @@ def transpose(source: Any, stride: int, rows: int, depth: int, panel: Any) -> in
     for first in range(0, depth, _BLOCK):
         for row in range(rows):
             for column in range(first, min(first + _BLOCK, depth)):
-                value, place = source[row * stride + column], column * PANEL + row
+                value, place = read(source, row * stride + column), column * PANEL + row
                 write(panel, place, value)
                 changed += read(panel, place) != value
     return changed
 
 
 @cache
-def _packer(dtype: torch.dtype) -> Kernel:
-    element = ELEMENTS[dtype]
+def _packer(given: torch.dtype, dtype: torch.dtype) -> Kernel:
+    stored, element = ELEMENTS[given], ELEMENTS[dtype]
 
     def pack(call: Any) -> None:
         matrix_at, rows, depth, panels_at, changed_at = arguments(call, 5)
-        matrix, panels = pointer(matrix_at, np.float32), pointer(panels_at, element)
+        matrix, panels = pointer(matrix_at, stored), pointer(panels_at, element)
         changed = pointer(changed_at, np.int64)
         while True:
             first = take_work(call) * PANEL
@@ -63,4 +64,4 @@ def _packer(dtype: torch.dtype) -> Kernel:
             count = min(PANEL, rows - first)
             changed[first // PANEL] = transpose(source, depth, count, depth, panel)
 
-    return Kernel(pack, dtype)
+    return Kernel(pack, (given, dtype))

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 
 from cpmi_fairseq.detection.claims import Claim
 from cpmi_fairseq.detection.detector import Detector
-from cpmi_fairseq.detection.loading import LoadedScorer, MetricModelError, is_fairseq_checkpoint
-from cpmi_fairseq.detection.scorer import Score
-from cpmi_fairseq.engine.devices import pick_device
+from cpmi_fairseq.detection.scorer import LoadedScorer, MetricModelError, Score
 
 if TYPE_CHECKING:
     from cpmi_fairseq.metrics.checkers.judge import Judge
@@ -25,6 +23,8 @@ def load_checker(
     try:
         return Detector.load(name, precision=precision, device=device, threshold=threshold)
     except MetricModelError:
+        from cpmi_fairseq.detection.loading import is_fairseq_checkpoint
+
         load = _load_zhou if is_fairseq_checkpoint(name) else _load_judge
     scorer, description, own, english_only = load(name, precision or "fp32", device)
     return Detector(scorer, description, own if threshold is None else threshold, english_only)
@@ -52,6 +52,7 @@ def _load_judge(name: str, precision: str, device: str | None) -> LoadedScorer:
 def _load_zhou(name: str, precision: str, device: str | None) -> LoadedScorer:
     # Only this checker needs fairseq.
     from cpmi_fairseq.detection.token_classifier import TokenScorer
+    from cpmi_fairseq.engine.devices import pick_device
     from cpmi_fairseq.metrics.checkers.zhou import ZhouClassifier, checkpoint_at
 
     classifier = ZhouClassifier(checkpoint_at(name), precision, pick_device(device, precision))
