@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cpmi_fairseq.text.clashes import clashing, measures_of
 from cpmi_fairseq.text.cues import bounds, cue_of
 from cpmi_fairseq.text.derivations import Derivation, derive
+from cpmi_fairseq.text.directions import changes_in_rows, told_backwards
 from cpmi_fairseq.text.measures import Measure, find_measures
 from cpmi_fairseq.text.operands import Operand, operands_of, stems
 from cpmi_fairseq.text.units import COUNT
@@ -44,8 +45,6 @@ def work_out(words: Sequence[str], passages: Sequence[str], source_text: str) ->
     places = [index for index, word in enumerate(words) if word]
     claim = " ".join(words[index] for index in places)
     figures = find_measures(claim)[:_MOST_FIGURES]
-    if not figures:
-        return Figures(tuple(words))
     starts = [0, *itertools.accumulate(len(words[index]) + 1 for index in places)]
     # Lower case must not move the offsets, as it would after a dotted capital I.
     lowered = claim.replace("İ", "i").lower()
@@ -78,7 +77,15 @@ def work_out(words: Sequence[str], passages: Sequence[str], source_text: str) ->
                     own, itertools.chain(new, itertools.repeat("")), strict=False
                 ):
                     spelt[index] = word
-    shown = tuple(dict.fromkeys(filter(None, reversed(workings))))[:_MOST_WORKINGS]
+    for place, change in told_backwards(lowered):
+        # The source may have a scale on which less is more.
+        if not any(any(told_backwards(passage)) for passage in passages):
+            marked[False].add(places[bisect.bisect_right(starts, place.start) - 1])
+            word = claim[place.start : place.stop]
+            reasons[False] = f'The summary says "{word}", but {change}.'
+    workings = [each for each in reversed(workings) if each]
+    workings = workings or [f"{change}." for change in changes_in_rows(lowered, operands)]
+    shown = tuple(dict.fromkeys(workings))[:_MOST_WORKINGS]
     reason = reasons.get(False) or reasons.get(True, "")
     return Figures(tuple(spelt), shown, frozenset(marked[True]), frozenset(marked[False]), reason)
 

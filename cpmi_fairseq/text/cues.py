@@ -80,6 +80,10 @@ def cue_of(claim: str, figure: Measure) -> Cue:
     return Cue(asked, is_gap, bool(compares), direction, before, after)
 
 
+def speaks_of_a_move(claim: str) -> bool:
+    return bool(_MOVES.search(claim))
+
+
 def bounds(figure: Measure, before: str) -> tuple[Decimal, Decimal]:
     """Returns the least and the most for which a writer could give `figure` after `before`."""
     if hedge := _HEDGE.search(before[-20:]):

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from cpmi_fairseq.text.dates import Moment
-from cpmi_fairseq.text.quantities import Quantity, find_quantities
+from cpmi_fairseq.text.quantities import YEAR, Quantity, find_quantities
 from cpmi_fairseq.text.units import COUNT, SECOND, Unit, name_of, unit_at
 
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
@@ -152,8 +152,7 @@ def _measure(text: str, quantity: Quantity) -> Measure | None:
             0, Unit(quantity.unit, (first if isinstance(scaled, Moment) else scaled) / number)
         )
     found = _completed(text, start, quantity.end, number, tuple(units))
-    is_year = re.fullmatch(r"(19|20)\d\d", found.text)
-    is_name = is_year or _LABEL.search(text, max(start - 12, 0), start)
+    is_name = YEAR.fullmatch(found.text) or _LABEL.search(text, max(start - 12, 0), start)
     return None if is_name and found.units == (COUNT,) else found
 
 

@@ -52,6 +52,7 @@ _NUMBER = re.compile(
 _RAISED = re.compile(rf"\^-?\d+|[{SUPERSCRIPTS}]+")
 # What may stand between the two ends of a range, as in "5 to 10 million".
 _RANGE = re.compile(r"\s?(?:-|\N{EN DASH}|to|and|or)\s?")
+YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,9 @@ def _numbers(text: str, start: int, end: int) -> Iterator[Quantity]:
         values = [number * scale]
         if match["short"] and not match["currency"]:
             values.append(number)
-        if scale == 1 and following and _RANGE.fullmatch(text, match.end(), following.start()):
+        # The year in "from £6m in 2022 to £7m" starts no range.
+        is_bare = scale == 1 and not YEAR.fullmatch(match[0])
+        if is_bare and following and _RANGE.fullmatch(text, match.end(), following.start()):
             values.append(number * _scale(following))
         if match["minus"]:
             values = [-value for value in values] + values  # A loss of 5 is also written -5.

@@ -185,3 +185,65 @@ def test_any_words_give_parallel_words_and_a_copy_is_never_wrong():
         assert not found.derived & found.wrong
         assert all(words[index] for index in found.derived | found.wrong)
         assert not work_out(words, [own.lower()], own).wrong
+
+
+@pytest.mark.parametrize(
+    ("claim", "word"),
+    [
+        ("Market's takings rose from £30m to £27m.", "rose"),
+        ("Harbour's takings fell sharply from £60m in 2022 to £72m in 2023.", "fell"),
+        ("Harbour rose from £60m to £72m, and Market grew to £27m from £30m.", "grew"),
+        ("Market took £27m in 2023, up from £30m.", "up"),
+        ("Station saw a drop in takings from 10 to 15 million pounds.", "drop"),
+        ("The doctor reduced her dose from 500 mg to 1 g.", "reduced"),
+    ],
+)
+def test_a_move_that_goes_against_its_own_figures_is_wrong(claim, word):
+    found = check(SHOPS, claim)
+    assert at(claim, found.wrong) == word
+    assert found.reason.startswith(f'The summary says "{word}", but the change from ')
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Sales fell from 2019 to 2021.",
+        "Demand drops from 9am to 5pm.",
+        "The rise slowed from 5% to 3%.",
+        "Growth in sales went from 5% to 3%.",
+        "The song climbed from 12 to 3 in the charts.",
+        "The temperature rose from -8 to -2 degrees.",
+        "The prize rose from $900 to $1.2 million.",
+        "Its readers grew from 900 to 1.2 million.",
+        "The rent rose from £900 a year to £100 a month.",
+        "Sales fell by 5%, down from 3% last year.",
+    ],
+)
+def test_a_move_that_only_seems_to_go_backwards_is_left_to_the_model(claim):
+    assert not check("The report came out in May.", claim).wrong
+
+
+def test_a_source_may_count_downwards():
+    assert not check("Her golf improved: she rose from 12 to 3.", "She rose from 12 to 3.").wrong
+
+
+def test_a_move_is_wrong_just_when_its_figures_go_the_other_way():
+    chance = random.Random(0)
+    for _ in range(100):
+        old, new = (f"£{each:,}" for each in sorted(chance.sample(range(1, 10**5), 2)))
+        for word, is_wrong in (("rose", False), ("fell", True)):
+            for ends in (f"from {old} to {new}", f"to {new} from {old}"):
+                assert bool(check(CHOIR, f"Fees {word} {ends}.").wrong) == is_wrong
+
+
+@pytest.mark.parametrize(
+    ("claim", "workings"),
+    [
+        ("Market's takings rose in 2023.", ("the change from £30m to £27m is a fall.",)),
+        ("Station grew.", ("the change from £10m to £15m is a rise.",)),
+        ("Market is a shop.", ()),
+        ("Market's staff grew.", ()),
+    ],
+)
+def test_a_claim_of_a_move_is_read_beside_the_way_that_its_row_went(claim, workings):
+    assert check(SHOPS, claim).workings == workings
