@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--precision",
         choices=PRECISIONS,
-        help="default: int8 for accurate and fast on a CPU, else fp32",
+        help="default: int8 for accurate or a file of weights on a CPU, else fp32",
     )
     add("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
 

@@ -59,7 +59,7 @@ class Detector:
     ) -> "Detector":
         """`name` is `accurate`, `fast`, a file of weights, or a Hugging Face checker.
 
-        By default `accurate` and `fast` run in int8 on a CPU, and all else in fp32.
+        By default `accurate` and a file of weights run in int8 on a CPU, and all else in fp32.
         """
         check_threshold(threshold)
         if name in TIER_NAMES:

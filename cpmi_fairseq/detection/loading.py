@@ -21,7 +21,9 @@ def load_scorer(name: str, precision: str | None, device: str | None) -> LoadedS
     path, where = TIERS.get(name, Path(name)), pick_device(device, precision or "fp32")
     if path.suffix in WEIGHTS_SUFFIXES:
         has_int8 = where.type == "cpu" and torch.backends.mkldnn.is_available()
-        return _load_tier(path, precision or ("int8" if has_int8 else "fp32"), where)
+        # Rounding moves the smaller model's risks past the margin in which they are read again.
+        rounds_well = has_int8 and path != TIERS["fast"]
+        return _load_tier(path, precision or ("int8" if rounds_well else "fp32"), where)
     return _load_hub_model(name, precision or "fp32", where)
 
 
