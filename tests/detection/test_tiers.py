@@ -122,9 +122,9 @@ def test_the_model_is_the_commit_that_the_weights_were_fitted_on(detector, tier,
         assert len(asked) >= 3 and set(asked) == {weights.revision}
 
 
-def test_only_the_larger_model_rounds_by_default(tier):
+def test_only_the_larger_model_rounds_by_default(detector, tier):
     precision = {"accurate": "int8", "fast": "fp32"}[tier]
-    assert f"|precision:{precision}|" in Detector.load(tier).signature
+    assert f"|precision:{precision}|" in detector.signature
 
 
 # Each floor is about two standard errors below what the tier scores on this sample.
