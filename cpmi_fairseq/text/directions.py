@@ -20,7 +20,8 @@ _MOVE = re.compile(rf"\b(?P<word>(?P<up>{_UP})|{_DOWN}){_BETWEEN} (?P<link>from|
 _LINK = re.compile(r"(?: [a-z]+)?(?: (?:in|last|this) \w+)?,? (?:(up|down) )?(from|to) ")
 # The higher a place, the lower its number. And a greater loss is a fall.
 _INVERTED = re.compile(r"\b(?:rank|place|position|chart|seed|league|list|loss|deficit|minus|below)")
-_NO_AMOUNTS = ("clock", "ratio", "times")
+# In "weight fell from 6 months to 12 months", the figures say when.
+_NO_AMOUNTS = ("clock", "time", "ratio", "times")
 
 
 class Change(NamedTuple):
@@ -43,6 +44,8 @@ def told_backwards(text: str) -> Iterator[tuple[range, Change]]:
         if not link or (kind, one.per) != (other.kind, other.per) or kind in _NO_AMOUNTS:
             continue
         move = _MOVE.search(text, max(one.start - 60, 0), one.start)
+        if move and _may_be_a_range(move["word"], kind):
+            continue
         if move and move["link"] != link[2]:
             word, is_up = move.span("word"), bool(move["up"])
         elif link[1] and link[2] == "from" and not cue_of(text, one).is_gap:
@@ -69,6 +72,11 @@ def changes_in_rows(claim: str, operands: Sequence[Operand]) -> Iterator[Change]
         ]
         if len(pairs) == 1 and pairs[0][0].measure.value != pairs[0][1].measure.value:
             yield Change(*(each.measure for each in pairs[0]))
+
+
+def _may_be_a_range(word: str, kind: str) -> bool:
+    """Tests for the likes of "down from 2 to 4", in hours, and "cuts from 5% to 10%"."""
+    return not kind if word in ("up", "down") else kind == "%" and word.endswith("s")
 
 
 def _measure_one_thing(one: Operand, other: Operand) -> bool:

@@ -209,6 +209,11 @@ def test_a_move_that_goes_against_its_own_figures_is_wrong(claim, word):
     [
         "Sales fell from 2019 to 2021.",
         "Demand drops from 9am to 5pm.",
+        "The server was down from 2 to 4.",
+        "You can sign up from 9 to 5.",
+        "Staff face cuts from 5% to 10%.",
+        "Weight fell from 6 months to 12 months.",
+        "Memory declined from 60 to 80 years of age.",
         "The rise slowed from 5% to 3%.",
         "Growth in sales went from 5% to 3%.",
         "The song climbed from 12 to 3 in the charts.",

@@ -5,10 +5,11 @@ import random
 import re
 
 import pytest
-import transformers
 from sklearn.metrics import roc_auc_score
 
 from cpmi_fairseq import Detector
+from cpmi_fairseq.checkpoints.hub_files import file_of
+from cpmi_fairseq.detection import entailment_model
 from cpmi_fairseq.detection.weights import TIERS, Weights
 from tests.default_dtype import float64_by_default
 
@@ -109,17 +110,15 @@ def test_the_model_is_the_commit_that_the_weights_were_fitted_on(detector, tier,
     assert f"|model:{weights.model}@{weights.revision}|" in detector.signature
     asked = []
 
-    def noting(load):
-        return lambda name, **options: (
-            asked.append(options.get("revision")) or load(name, **options)
-        )
+    def noting(*wanted):
+        path = file_of(*wanted)
+        asked.append((wanted[-1], path.parent.name))
+        return path
 
     if tier == "fast":
-        for kind in ("AutoConfig", "AutoTokenizer", "AutoModelForSequenceClassification"):
-            loader = getattr(transformers, kind)
-            monkeypatch.setattr(loader, "from_pretrained", noting(loader.from_pretrained))
+        monkeypatch.setattr(entailment_model, "file_of", noting)
         Detector.load(tier)
-        assert len(asked) >= 3 and set(asked) == {weights.revision}
+        assert len(asked) >= 3 and set(asked) == {(weights.revision, weights.revision)}
 
 
 def test_only_the_larger_model_rounds_by_default(detector, tier):
