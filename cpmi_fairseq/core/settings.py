@@ -28,8 +28,8 @@ MAX_WORDS, MAX_FOCUS_CHARACTERS = 5000, 500
 WEIGHTS_SUFFIXES = (".safetensors", ".json")
 # As `risk_model`: summaries are not rated.
 NO_RISK = "none"
-# The detector's tier that each name of a risk model stands for.
 TIER_NAMES = ("accurate", "fast")
+# The detector's tier that each name of a risk model stands for.
 RISK_MODELS = {**dict.fromkeys(("accurate", "entailment", "detector"), "accurate"), "fast": "fast"}
 
 # What a setting acts on. fairseq has its own flags for those of the search.

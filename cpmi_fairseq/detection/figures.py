@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cpmi_fairseq.text.clashes import clashing, measures_of
-from cpmi_fairseq.text.cues import bounds, cue_of
+from cpmi_fairseq.text.cues import bounds, cue_of, speaks_of_a_move
 from cpmi_fairseq.text.derivations import Derivation, derive
 from cpmi_fairseq.text.directions import changes_in_rows, told_backwards
 from cpmi_fairseq.text.measures import Measure, find_measures
@@ -45,9 +45,11 @@ def work_out(words: Sequence[str], passages: Sequence[str], source_text: str) ->
     places = [index for index, word in enumerate(words) if word]
     claim = " ".join(words[index] for index in places)
     figures = find_measures(claim)[:_MOST_FIGURES]
-    starts = [0, *itertools.accumulate(len(words[index]) + 1 for index in places)]
     # Lower case must not move the offsets, as it would after a dotted capital I.
     lowered = claim.replace("İ", "i").lower()
+    if not figures and not speaks_of_a_move(lowered):
+        return Figures(tuple(words))
+    starts = [0, *itertools.accumulate(len(words[index]) + 1 for index in places)]
     topic = stems(claim)
     operands = operands_of(passages, topic)
     spelt, workings, reasons = list(words), [], {}
